@@ -1,0 +1,1 @@
+"""Turn aerial imagery into road maps: the code that runs in a pod."""

@@ -1,0 +1,14 @@
+"""How source imagery becomes network input. Datasets record it, and models carry it to prediction."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Imagery(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    bands: tuple[int, ...] = (1, 2, 3)
+    """Source bands, counted from 1, in the order of the network's channels."""
+    value_ranges: tuple[tuple[float, float], ...] | None = None
+    """For imagery deeper than 8 bits: each band's values that map to 0 and 255."""
+    resolution_m: float | None = None
+    """Ground size of a pixel, if the training data was georeferenced."""

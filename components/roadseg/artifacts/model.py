@@ -1,0 +1,48 @@
+"""The model artifact: one trained member, with all that prediction needs.
+
+manifest.json       ModelManifest
+network.keras       the network (any Keras 3 backend), from 0..255 pixels to logits
+graph.xml, .bin     the same network as an OpenVINO graph, which runs on CPUs without TensorFlow
+classifier.npz      in place of those three, the arrays of a `logistic` or `forest` baseline
+logs/               TensorBoard events
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from roadseg.artifacts.imagery import Imagery
+from roadseg.artifacts.manifest import Manifest
+from roadseg.settings.training import Member
+
+NETWORK = "network.keras"
+GRAPH = "graph.xml"
+CLASSIFIER = "classifier.npz"
+LOGS = "logs"
+
+
+class Epoch(BaseModel):
+    phase: Literal["additional", "main"]
+    loss: float
+    learning_rate: float
+    validation_iou: float | None
+    """None if there is no validation data, or this epoch was not validated."""
+    seconds: float
+
+
+class ModelManifest(Manifest):
+    KIND = "model"
+    VERSION = 1
+
+    member: Member
+    imagery: Imagery
+    credits: tuple[str, ...]
+    data_digest: str
+    trained_on: tuple[str, ...]
+    """Digests of the dataset items that the weights have seen. No score may come from these."""
+    patch_threshold: float | None
+    pixel_threshold: float | None
+    """Both are tuned on validation data, and None without any."""
+    history: tuple[Epoch, ...]
+    kept_epoch: int | None
+    """Index in `history` of the epoch whose weights were kept."""

@@ -1,0 +1,13 @@
+"""The two failures that users see as a message in place of a traceback."""
+
+
+class RoadsegError(Exception):
+    """A step could not finish, although its input was sound."""
+
+    exit_status = 1
+
+
+class InputError(RoadsegError):
+    """Bad input or settings. The message names the file or key, the cause and the fix."""
+
+    exit_status = 2

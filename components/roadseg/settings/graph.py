@@ -1,0 +1,5 @@
+from roadseg.settings.section import Section
+
+
+class GraphSettings(Section):
+    pass

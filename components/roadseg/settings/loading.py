@@ -1,0 +1,170 @@
+"""Build Settings from a preset, a settings file and KEY=VALUE assignments, each overriding the last.
+
+Besides the keys of Settings, every layer takes `train`, whose keys apply to all members, and
+`members` as a count or a list of net names. Shorthands are resolved here: Settings holds full members.
+"""
+
+import copy
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from roadseg import storage
+from roadseg.errors import InputError
+from roadseg.settings.presets import PRESETS
+from roadseg.settings.run import MAX_MEMBERS, Settings
+from roadseg.settings.training import AugmentSettings, Member
+
+Layer = dict[str, Any]
+
+
+def load_settings(
+    preset: str = "default", config: str | None = None, assignments: Iterable[str] = ()
+) -> Settings:
+    if preset.lower() not in PRESETS:
+        raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
+    merged: Layer = {"train": {}, "members": [{}]}
+    _apply(merged, copy.deepcopy(PRESETS[preset.lower()]))
+    if config:
+        _apply(merged, _read_file(config))
+    for assignment in assignments:
+        _apply(merged, _parse_assignment(assignment))
+    try:
+        return Settings.model_validate(_resolve_members(merged))
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(details, merged) for details in error.errors())
+        raise InputError("\n".join(problems)) from None
+
+
+def setting_keys() -> list[str]:
+    """Every dotted key, with the members' keys under `train`."""
+    keys = [f"train.{key}" for key in Member.model_fields]
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            keys += [f"{name}.{key}" for key in type(field.default).model_fields]
+        else:
+            keys.append(name)
+    return keys
+
+
+def _read_file(uri: str) -> Layer:
+    try:
+        # BaseLoader leaves every value as text for pydantic, so `no` or `010` cannot change meaning.
+        content = yaml.load(storage.read_bytes(uri).replace(b"\t", b" "), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{uri} is not valid JSON or YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{uri} holds no settings. Write keys and values, such as 'train: {{epochs: 5}}'.")
+    return _nest(content)
+
+
+def _parse_assignment(assignment: str) -> Layer:
+    key, equals, value = assignment.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"'{assignment}' is not a setting. Write KEY=VALUE, such as train.epochs=5.")
+    value = value.strip()
+    try:
+        return _nest({key: yaml.load(value, yaml.BaseLoader) if value.startswith(("[", "{")) else value})
+    except yaml.YAMLError as error:
+        raise InputError(f"The value of {key} is not a valid list or mapping: {error}") from None
+
+
+def _nest(value: Any) -> Any:
+    """Expand dotted keys, fold the keys' case and hyphens, and read `null`."""
+    if isinstance(value, list):
+        return [_nest(item) for item in value]
+    if not isinstance(value, dict):
+        return None if value == "null" else value
+    nested: Layer = {}
+    for key, item in value.items():
+        head, _, rest = key.strip().lower().replace("-", "_").partition(".")
+        _merge(nested, {head: _nest({rest: item} if rest else item)})
+    return nested
+
+
+def _merge(target: Layer, layer: Mapping[str, Any]) -> None:
+    for key, value in layer.items():
+        if isinstance(value, dict) and isinstance(target.get(key), dict):
+            _merge(target[key], value)
+        else:
+            target[key] = value
+
+
+def _apply(merged: Layer, layer: Layer) -> None:
+    shared = _mapping("train", layer.get("train", {}))
+    # A later `train.epochs` must also win over the epochs that a preset gave each member.
+    merged["members"] = [{k: v for k, v in member.items() if k not in shared} for member in merged["members"]]
+    if "members" in layer:
+        merged["members"] = _change_members(merged["members"], layer.pop("members"))
+    _merge(merged, layer)
+
+
+def _change_members(members: list[Layer], change: Any) -> list[Layer]:
+    if isinstance(change, dict):
+        for index, keys in change.items():
+            if not index.isdecimal() or int(index) >= len(members):
+                raise InputError(
+                    f"members.{index}: members are numbered 0 to {len(members) - 1}. Set members=COUNT "
+                    "first to have more, or use train.KEY for all of them."
+                )
+            members[int(index)].update(_mapping(f"members.{index}", keys))
+        return members
+    if str(change).isdecimal():
+        if not 1 <= int(change) <= MAX_MEMBERS:
+            raise InputError(f"members is {change}. An ensemble has 1 to {MAX_MEMBERS} members.")
+        return [dict(members[index % len(members)]) for index in range(int(change))]
+    items = change if isinstance(change, list) else str(change).split(",")
+    return [item if isinstance(item, dict) else {"net": str(item).strip()} for item in items] or [{"net": ""}]
+
+
+def _mapping(key: str, value: Any) -> Layer:
+    if not isinstance(value, dict):
+        raise InputError(f"{key} is a group of settings. Name one of them, such as {key}.epochs=5.")
+    return value
+
+
+def _resolve_members(merged: Layer) -> Layer:
+    shared = merged["train"]
+    augment = merged.get("augment")
+    folds = augment.get("folds") if isinstance(augment, dict) else None
+    fold_count = max(_whole(folds, AugmentSettings().folds), 1)
+    members = []
+    for index, own in enumerate(merged["members"]):
+        member = {"fold": index % fold_count, "seed": 0} | shared | own
+        if "seed" not in own and str(member["seed"]).isdecimal():
+            member["seed"] = int(member["seed"]) + index
+        members.append(member)
+    return {key: value for key, value in merged.items() if key != "train"} | {"members": members}
+
+
+def _whole(value: Any, otherwise: int) -> int:
+    """What is not a whole number is left for validation to report."""
+    return int(value) if str(value).isdecimal() else otherwise
+
+
+def _explain(error: ErrorDetails, merged: Layer) -> str:
+    path = [str(part) for part in error["loc"]]
+    if path[:1] == ["members"] and len(path) > 2 and path[2] not in merged["members"][int(path[1])]:
+        path = ["train", *path[2:]]
+    key = ".".join(path)
+    if error["type"] == "extra_forbidden":
+        return f"There is no setting '{key}'. Did you mean '{_nearest_key(path, error['input'])}'?"
+    reason = error["msg"].removeprefix("Value error, ")
+    if isinstance(error["input"], dict):
+        return f"{key}: {reason}." if key else f"{reason}."
+    return f"{key} cannot be '{error['input']}': {reason}."
+
+
+def _nearest_key(path: list[str], value: Any) -> str:
+    if path[0] == "members":
+        nearest = difflib.get_close_matches(path[-1], Member.model_fields, 1, 0)[0]
+        return ".".join([*path[:-1], nearest])
+    if isinstance(value, dict) and value:
+        path = [*path, next(iter(value))]
+    keys = setting_keys()
+    same_name = [key for key in keys if key.rpartition(".")[2] == path[-1]]
+    return difflib.get_close_matches(".".join(path), same_name or keys, 1, 0)[0]

@@ -1,0 +1,1 @@
+"""The Kubeflow pipelines, their runners and the command line."""
