@@ -1,0 +1,3 @@
+from roadseg_pipelines.cli import main
+
+main()
