@@ -1,0 +1,35 @@
+"""The RUN artifact: all that a pipeline run gives its user, and all that predicting with it needs.
+
+manifest.json               RunManifest
+submission.csv              the ensemble's patch labels for the test images
+config.json                 the settings; loads with --config
+metrics.json, report.html, predictions.pdf      copies of the report artifact's files
+predictions/                the ensemble's predictions artifact
+members/N/model/            member N's model artifact
+members/N/predictions/      its predictions artifact
+members/N/submission.csv    its patch labels
+
+The local runner keeps its cache in .work/, which is no part of the artifact.
+"""
+
+from roadseg.artifacts.manifest import Manifest
+
+SUBMISSION = "submission.csv"
+CONFIG = "config.json"
+PREDICTIONS = "predictions"
+MEMBERS = "members"
+MODEL = "model"
+
+
+class RunManifest(Manifest):
+    KIND = "run"
+    VERSION = 1
+
+    members: tuple[str, ...]
+    """The members' model folders, relative to the run."""
+    weights: tuple[float, ...]
+    """Each member's share of the ensemble's mean."""
+    patch_threshold: float
+    pixel_threshold: float
+    """The thresholds in force: given, else tuned on validation data, else the defaults."""
+    credits: tuple[str, ...]
