@@ -40,15 +40,58 @@ class Member(Section):
 
     net: Net = "u_xception"
     """The network, or a baseline."""
+    decoder: Literal["lean", "paper"] = "lean"
+    """`paper` is the 2020 decoder of `u_xception`, `u_resnet50v2` and `unet`."""
+    attention: bool = False
+    """Put additive attention gates on the skip connections."""
+    weights: str = Field("imagenet", min_length=1)
+    """The encoder's starting weights: `imagenet`, `none`, or a file or `gs://` URI."""
+    model: str | None = None
+    """A trained model, such as `RUN/members/0/model`, to use as it is in place of training."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seed of the starting weights and the sample order. Member N defaults to `train.seed` + N."""
     fold: int = Field(0, ge=0)
     """The fold that this member validates on. Member N defaults to fold N, counted round."""
-    model: str | None = None
-    """A trained model, such as `RUN/members/0/model`, to use as it is in place of training."""
-    epochs: int = Field(60, ge=0)
-    """Epochs on the main data."""
+
+    scale: float = Field(1, ge=0.1, le=4)
+    """Images are resized by this factor for the network. 0.5 costs a quarter and sees twice as far."""
+    crop_px: int = Field(320, ge=32, le=4096)
+    """Side of a training sample after scaling. It shrinks to fit the largest image."""
+    batch_size: int = Field(8, ge=1, le=1024)
+    """Samples in a step."""
+    jitter: Literal["full", "paper", "none"] = "full"
+    """Changes made to each sample: the eight symmetries and colour, the 2020 set, or none."""
+
+    epochs: int = Field(200, ge=0)
+    """Epochs on the main data. An epoch draws as many pixels as the training images hold."""
+    additional_epochs: int = Field(40, ge=0)
+    """Epochs on the additional data, which come first. Ignored without such data."""
+    minutes: float | None = Field(None, gt=0)
+    """Time limit. If the epochs would overrun it, the schedule is shortened to fit."""
+    learning_rate: float = Field(1e-3, gt=0)
+    """Peak learning rate on the main data."""
+    additional_learning_rate: float | None = Field(None, gt=0)
+    """Peak learning rate on the additional data. Defaults to `learning_rate`."""
+    weight_decay: float = Field(0.05, ge=0)
+    """AdamW's decay of kernels. 0 gives plain Adam."""
+    schedule: Literal["cosine", "plateau"] = "cosine"
+    """`cosine` warms up, then decays to zero. `plateau` halves the rate when the score stalls."""
+    plateau_epochs: int = Field(3, ge=1)
+    """Under `plateau`, the rate halves after this many epochs without gain."""
+    patience: int | None = Field(None, ge=1)
+    """A phase stops early after this many epochs without gain."""
+
+    loss: Literal["dice", "cross_entropy", "both"] = "both"
+    """Soft Dice over the batch, binary cross-entropy, or their sum."""
+    road_weight: float = Field(1, gt=0, le=1000)
+    """Weight of road pixels in the loss. Background weighs 1."""
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """Arithmetic of training. `auto` takes 16 bits where the hardware computes in them."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.decoder == "paper" and self.net not in PAPER_NETS:
+            raise ValueError(f"{self.net} has no 2020 decoder. Set decoder=lean")
+        if self.net == "patch_cnn" and self.scale != 1:
+            raise ValueError("patch_cnn labels 16 px patches at full resolution. Set scale=1")
         return self
