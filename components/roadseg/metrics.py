@@ -1,0 +1,124 @@
+"""Patch and pixel scores, pooled over any number of images in constant memory.
+
+A patch's *level* is its mean on a scale of 0 to 65280: the sum of a whole patch's bytes. Whole numbers
+make "above the threshold" exact, and the same here as in the submission CSV.
+"""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from roadseg.arrays import Bytes, Flags
+
+PATCH_PX = 16
+PATCH_THRESHOLD = 0.25
+PIXEL_THRESHOLD = 0.5
+_FULL_PATCH = 255 * PATCH_PX**2
+_TRIED_THRESHOLDS = np.arange(2, 96) / 100
+_AS_GOOD_F1 = 0.005
+
+Counts = NDArray[np.int64]
+
+
+def patch_levels(values: Bytes, valid: Flags | None = None) -> Counts:
+    """The level of each patch, over the pixels that it has and that are valid; -1 if there are none."""
+    if valid is None:
+        heights, widths = (np.minimum(PATCH_PX, size - np.arange(0, size, PATCH_PX)) for size in values.shape)
+        sums, counts = _patch_sums(values), np.outer(heights, widths)
+    else:
+        sums, counts = _patch_sums(values * valid), _patch_sums(valid.view(np.uint8))
+    rounded_up = -(-sums * PATCH_PX**2 // np.maximum(counts, 1))
+    return np.where(counts > 0, rounded_up, -1)
+
+
+def road_patches(levels: Counts, threshold: float) -> Flags:
+    return levels > _cut(threshold, _FULL_PATCH)
+
+
+def road_pixels(values: Bytes, threshold: float) -> Flags:
+    return values > _cut(threshold, 255)
+
+
+class Tally:
+    """Histograms of the predictions on background (row 0) and on road (row 1): any threshold can follow."""
+
+    def __init__(self) -> None:
+        self._patches = np.zeros((2, _FULL_PATCH + 1), np.int64)
+        self._pixels = np.zeros((2, 256), np.int64)
+
+    def add(self, probabilities: Bytes, truth: Bytes, valid: Flags | None = None) -> None:
+        """Count an image, or a block of one that starts on a patch corner. Invalid pixels count nowhere."""
+        self.add_patches(patch_levels(probabilities, valid), patch_levels(truth, valid))
+        road = road_pixels(truth, PIXEL_THRESHOLD).view(np.uint8)
+        counted = None if valid is None else valid.view(np.uint8)
+        histogram = cv2.calcHist([road, probabilities], [0, 1], counted, [2, 256], [0, 2, 0, 256])
+        self._pixels += histogram.astype(np.int64)
+
+    def add_patches(self, levels: Counts, truth_levels: Counts) -> None:
+        seen = truth_levels >= 0
+        road = road_patches(truth_levels[seen], PATCH_THRESHOLD).view(np.uint8)
+        np.add.at(self._patches, (road, levels[seen]), 1)
+
+    @property
+    def patch_count(self) -> int:
+        return int(self._patches.sum())
+
+    def scores(
+        self, patch_threshold: float = PATCH_THRESHOLD, pixel_threshold: float = PIXEL_THRESHOLD
+    ) -> dict[str, float]:
+        """Scores of the road class alone. Where neither side has any road, they agree: the score is 1."""
+        patches = _scores(self._patches, [patch_threshold])
+        pixels = _scores(self._pixels, [pixel_threshold])
+        return {
+            f"{unit}_{name}": float(values[0])
+            for unit, scores in (("patch", patches), ("pixel", pixels))
+            for name, values in scores.items()
+        }
+
+    def best_thresholds(self) -> tuple[float, float]:
+        """The patch and pixel thresholds with the best F1 (and so the best IoU)."""
+        return _best(self._patches, PATCH_THRESHOLD), _best(self._pixels, PIXEL_THRESHOLD)
+
+
+def _cut(threshold: float, full: int) -> int:
+    """The highest whole value that is not above the threshold."""
+    return math.floor(threshold * full + 1e-6)  # 0.35 * 65280 comes out a hair below 22848.
+
+
+def _patch_sums(values: Bytes) -> Counts:
+    height, width = values.shape
+    if height % PATCH_PX or width % PATCH_PX:
+        values = np.pad(values, ((0, -height % PATCH_PX), (0, -width % PATCH_PX)))
+    rows = values.reshape(-1, PATCH_PX, values.shape[1]).sum(1, np.uint16)
+    sums: Counts = rows.reshape(len(rows), -1, PATCH_PX).sum(2, np.int64)
+    return sums
+
+
+def _scores(histogram: Counts, thresholds: list[float]) -> dict[str, NDArray[np.float64]]:
+    cuts = [_cut(threshold, histogram.shape[1] - 1) for threshold in thresholds]
+    rejected, missed = histogram.cumsum(1)[:, cuts]
+    background, road = histogram.sum(1, keepdims=True)
+    found, invented = road - missed, background - rejected
+    flawless = (missed + invented == 0).astype(np.float64)
+
+    def share(part: Counts, whole: Counts) -> NDArray[np.float64]:
+        return np.where(whole > 0, part / np.maximum(whole, 1), flawless)
+
+    return {
+        "f1": share(2 * found, 2 * found + missed + invented),
+        "accuracy": share(found + rejected, road + background),
+        "iou": share(found, found + missed + invented),
+        "precision": share(found, found + invented),
+        "recall": share(found, road),
+    }
+
+
+def _best(histogram: Counts, otherwise: float) -> float:
+    """On a few images the peak itself is noise, so take the middle of the thresholds that are as good."""
+    f1 = _scores(histogram, _TRIED_THRESHOLDS.tolist())["f1"]
+    if not histogram[1].any() or not f1.any():
+        return otherwise
+    as_good = _TRIED_THRESHOLDS[f1 >= f1.max() - _AS_GOOD_F1]
+    return float(as_good[len(as_good) // 2])
