@@ -1,11 +1,14 @@
 """Files by URI: a local path or gs://bucket/name."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+import re
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import BinaryIO
 
 from roadseg.errors import InputError
+from roadseg.stores.base import Store, in_parallel
+from roadseg.stores.disk import Disk
 
 Uri = str | Path
 
@@ -14,48 +17,80 @@ def is_remote(uri: Uri) -> bool:
     return str(uri).startswith("gs://")
 
 
+def store_of(uri: Uri) -> Store:
+    if is_remote(uri):
+        from roadseg.stores.bucket import Bucket  # Google's client is slow to import.
+
+        return Bucket()
+    # Path("gs://b") drops a slash, and would quietly become a local folder named "gs:".
+    if not str(uri) or re.match(r"[a-z][a-z0-9]+://|gs:/", str(uri), re.IGNORECASE):
+        raise InputError(f"Cannot use {str(uri)!r} as a path. Give a local path or gs://bucket/name.")
+    return Disk()
+
+
 def join(uri: Uri, *names: str) -> str:
+    if not str(uri):  # Often an unset shell variable; it must not come to mean the root folder.
+        raise InputError("A path is empty. Give a local path or gs://bucket/name.")
     return "/".join([str(uri).rstrip("/"), *names])
 
 
 def exists(uri: Uri) -> bool:
-    return Path(uri).exists()
+    """Whether there is a file or a folder."""
+    return store_of(uri).exists(str(uri))
+
+
+def file_size(uri: Uri) -> int | None:
+    """In bytes; None for a folder, or if nothing is there."""
+    entry = store_of(uri).stat(str(uri))
+    return None if entry is None else entry.size_bytes
 
 
 def read_bytes(uri: Uri) -> bytes:
-    try:
-        return Path(uri).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {uri}: {error.strerror}. Check the path.") from None
+    return store_of(uri).read_bytes(str(uri))
+
+
+def open_read(uri: Uri) -> BinaryIO:
+    """A seekable file. Of an object, only the ranges that are read are downloaded."""
+    return store_of(uri).open_read(str(uri))
 
 
 def write_bytes(uri: Uri, content: bytes) -> None:
     """Replace the file atomically."""
-    Path(uri).parent.mkdir(parents=True, exist_ok=True)
-    Path(f"{uri}.part").write_bytes(content)
-    Path(f"{uri}.part").replace(uri)
-
-
-def list_files(uri: Uri) -> list[str]:
-    """Sorted names of the files below a folder, relative to it; none if it is absent."""
-    return sorted(p.relative_to(uri).as_posix() for p in Path(uri).rglob("*") if p.is_file())
-
-
-def remove(uri: Uri) -> None:
-    """Remove one file, if it is there."""
-    Path(uri).unlink(missing_ok=True)
+    store_of(uri).write(io.BytesIO(content), str(uri))
 
 
 def put_file(path: Path, uri: Uri) -> None:
     """Copy a local file to a URI atomically."""
-    Path(uri).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(path, f"{uri}.part")
-    Path(f"{uri}.part").replace(uri)
+    with open_read(path) as source:
+        store_of(uri).write(source, str(uri))
 
 
-@contextmanager
-def local_copy(uri: Uri) -> Iterator[Path]:
-    """A file or folder as a local path, to be read only."""
-    if not Path(uri).exists():
+def remove(uri: Uri) -> None:
+    """Remove one file, if it is there."""
+    store_of(uri).remove(str(uri))
+
+
+def file_sizes(uri: Uri) -> dict[str, int]:
+    """Bytes of each file below a folder, by relative name, sorted; none if it is absent."""
+    return dict(sorted((entry.name, entry.size_bytes) for entry in store_of(uri).walk(str(uri))))
+
+
+def list_files(uri: Uri) -> list[str]:
+    """Sorted names of the files below a folder, relative to it; none if it is absent."""
+    return list(file_sizes(uri))
+
+
+def file_digests(uri: Uri) -> dict[str, str]:
+    """A content digest for one file, or for each file below a folder, by name. Nothing is downloaded."""
+    store = store_of(uri)
+    entries = sorted(store.walk(str(uri)), key=lambda entry: entry.name)
+    if not entries and (single := store.stat(str(uri))):
+        entries = [single]
+    if not entries and not exists(uri):
         raise InputError(f"{uri} does not exist. Check the path.")
-    yield Path(uri)
+    return dict(in_parallel(lambda entry: (entry.name, entry.digest()), entries))
+
+
+def local_copy(uri: Uri) -> AbstractContextManager[Path]:
+    """A file or folder as a local path of the same name, to be read only."""
+    return store_of(uri).local_copy(str(uri))

@@ -1,22 +1,57 @@
-"""What every artifact shares: a folder whose manifest.json names its kind and format version."""
+"""What every artifact shares: a folder whose manifest.json names its kind, format version and files.
+
+`files` gives each file's size, which tells a copy that was cut off. An artifact inside another
+answers for its own files: the outer one lists only its manifest.
+"""
 
 import json
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 from typing import ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from roadseg import storage
+from roadseg.artifacts.ledger import refuse_unfinished
 from roadseg.errors import InputError
+from roadseg.messages import some_of
 
 MANIFEST = "manifest.json"
+REMAKE = "Copy it again, or delete it and rerun the step that made it."
+
+
+class _Header(BaseModel):
+    kind: str
+    version: int
+    files: dict[str, int] = {}
+
+
+def _content(folder: storage.Uri) -> bytes | None:
+    uri = storage.join(folder, MANIFEST)
+    return None if storage.file_size(uri) is None else storage.read_bytes(uri)
+
+
+def _header(folder: storage.Uri, content: bytes) -> _Header | None:
+    try:
+        return _Header.model_validate_json(content)
+    except ValidationError as error:
+        # Other tools write a manifest.json too, but ours starts with its kind.
+        if error.errors()[0]["type"] == "json_invalid" and b'{\n "kind"'.startswith(content[:9]):
+            raise InputError(f"{storage.join(folder, MANIFEST)} is cut off or damaged. {REMAKE}") from None
+        return None
 
 
 def kind_of(uri: storage.Uri) -> str | None:
-    """The kind of the artifact at a URI, or None if there is none."""
-    if not storage.exists(storage.join(uri, MANIFEST)):
+    """The kind of the artifact at a URI, or None if there is none.
+
+    What a killed step left is refused, so that nobody takes it for a plain folder of images.
+    """
+    content = _content(uri)
+    if content is None:
+        refuse_unfinished(uri)
         return None
-    return json.loads(storage.read_bytes(storage.join(uri, MANIFEST))).get("kind")
+    header = _header(uri, content)
+    return header.kind if header else None
 
 
 class Manifest(BaseModel):
@@ -25,14 +60,65 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
     KIND: ClassVar[str]
     VERSION: ClassVar[int]
+    OPTIONAL: ClassVar[tuple[str, ...]] = ()
+    """Patterns of the files that no reader needs, which users may edit or delete."""
 
     @classmethod
     def read(cls, folder: storage.Uri) -> Self:
-        if kind_of(folder) != cls.KIND:
-            raise InputError(f"{folder} is not a finished {cls.KIND} artifact.")
-        return cls.model_validate_json(storage.read_bytes(storage.join(folder, MANIFEST)))
+        """The manifest of a whole artifact of this kind and format version."""
+        content = _content(folder)
+        header = None if content is None else _header(folder, content)
+        if content is None or header is None:
+            if not storage.exists(folder):
+                raise InputError(f"{folder} does not exist. Check the path.")
+            raise InputError(
+                f"{folder} is not a finished {cls.KIND} artifact: it has no {MANIFEST} from roadseg. "
+                "Check the path, or rerun the step that makes it."
+            )
+        if header.kind != cls.KIND:
+            raise InputError(
+                f"{folder} is an artifact of kind '{header.kind}'. Give one of kind '{cls.KIND}'."
+            )
+        if header.version != cls.VERSION:
+            fix = "Upgrade roadseg" if header.version > cls.VERSION else "Rerun the step that made it"
+            raise InputError(
+                f"{folder} has {cls.KIND} format {header.version}, and this roadseg reads format "
+                f"{cls.VERSION}. {fix}."
+            )
+        _check_files(folder, header.files)
+        try:
+            return cls.model_validate_json(content)
+        except ValidationError as error:
+            faults = [f"{'.'.join(map(str, fault['loc']))} ({fault['msg']})" for fault in error.errors()]
+            raise InputError(
+                f"{storage.join(folder, MANIFEST)} has bad values: {some_of(faults)}. {REMAKE}"
+            ) from None
 
     def write(self, folder: Path) -> None:
         """Call last, in a folder that `new_artifact` gave or one below it."""
+        sizes = storage.file_sizes(folder)
+        sizes.pop(MANIFEST, None)
+        nested = tuple(name.removesuffix(MANIFEST) for name in sizes if is_manifest(name))
+        files = {
+            name: size
+            for name, size in sizes.items()
+            if (is_manifest(name) or not name.startswith(nested))
+            and not any(fnmatchcase(name, pattern) for pattern in self.OPTIONAL)
+        }
         content = {"kind": self.KIND, "version": self.VERSION} | self.model_dump(mode="json")
-        (folder / MANIFEST).write_text(json.dumps(content, indent=1))
+        (folder / MANIFEST).write_text(json.dumps(content | {"files": files}, indent=1))
+
+
+def is_manifest(name: str) -> bool:
+    return PurePosixPath(name).name == MANIFEST
+
+
+def _check_files(folder: storage.Uri, expected: dict[str, int]) -> None:
+    found = storage.file_sizes(folder) if expected else {}
+    faults = [
+        f"{name} has {found[name]:,} bytes instead of {size:,}" if name in found else f"{name} is missing"
+        for name, size in expected.items()
+        if found.get(name) != size
+    ]
+    if faults:
+        raise InputError(f"{folder} is incomplete or was changed: {some_of(faults)}. {REMAKE}")

@@ -1,0 +1,72 @@
+"""What the local disk and Google Cloud Storage have in common."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Protocol, TypeVar
+
+from roadseg.errors import RoadsegError
+
+BOOKKEEPING = ".roadseg-"
+"""Names that start like this are locks, unfinished copies and ledgers, never data."""
+ABSENT = 0
+"""The generation of a file that does not exist."""
+TRANSFER_THREADS = 10
+"""As many as the connections that a `requests` session keeps open."""
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class OtherWriterError(RoadsegError):
+    def __init__(self, uri: object) -> None:
+        super().__init__(
+            f"Another roadseg process is writing to {uri}. Wait for it to end, or choose another --out."
+        )
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    size_bytes: int
+    generation: int
+    """Changes whenever the file is replaced."""
+    digest: Callable[[], str]
+    """Reads a local file; a bucket already knows it."""
+
+
+class Store(Protocol):
+    """Given a `generation`, a bucket raises OtherWriterError unless the file is still at it.
+
+    A disk does not compare generations: there, writers keep each other out with `staging`'s lock.
+    """
+
+    def stat(self, uri: str) -> Entry | None: ...
+    def exists(self, uri: str) -> bool: ...
+    def walk(self, uri: str) -> Iterator[Entry]: ...
+    def read_bytes(self, uri: str) -> bytes: ...
+    def open_read(self, uri: str) -> BinaryIO: ...
+    def local_copy(self, uri: str) -> AbstractContextManager[Path]: ...
+    def write(self, source: BinaryIO, uri: str, generation: int | None = None) -> int: ...
+    def move_in(self, path: Path, uri: str, generation: int) -> int: ...
+    def remove(self, uri: str, generation: int | None = None) -> None: ...
+    def staging(self, folder: str, name: str) -> AbstractContextManager[Path]: ...
+
+
+def is_bookkeeping(name: str) -> bool:
+    return any(part.startswith(BOOKKEEPING) for part in name.split("/"))
+
+
+def digest_of(path: Path) -> str:
+    """MD5, as a bucket lists that for its objects. It tells changed files, and guards no secret."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The first failure cancels the jobs that have not begun."""
+    with ThreadPoolExecutor(TRANSFER_THREADS) as pool:
+        return list(pool.map(job, items))

@@ -1,0 +1,258 @@
+import errno
+import subprocess
+import sys
+from itertools import count
+
+import pytest
+
+from roadseg import storage
+from roadseg.artifacts.manifest import Manifest, kind_of
+from roadseg.artifacts.publishing import new_artifact, new_file
+from roadseg.errors import InputError, RoadsegError
+from roadseg.stores.bucket import Bucket
+from roadseg.stores.disk import Disk
+
+pytest_plugins = ["tests.servers.gcs"]
+
+
+class Box(Manifest):
+    KIND = "box"
+    VERSION = 1
+
+
+class Crate(Manifest):
+    KIND = "crate"
+    VERSION = 1
+
+
+@pytest.fixture(params=["disk", "bucket"])
+def out(request, tmp_path):
+    return f"{tmp_path if request.param == 'disk' else request.getfixturevalue('gcs').root}/new/out"
+
+
+def publish(out, text, members=2):
+    with new_artifact(out) as folder:
+        for member in range(members):
+            (folder / f"members/{member}").mkdir(parents=True)
+            (folder / f"members/{member}/weights").write_text(text)
+            Box().write(folder / f"members/{member}")
+        (folder / "result.csv").write_text(text)
+        Crate().write(folder)
+
+
+def publish_file(out, text):
+    with new_file(out) as path:
+        path.write_text(text)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def texts(out):
+    names = [name for name in storage.list_files(out) if not name.endswith("manifest.json")]
+    return {name: storage.read_bytes(f"{out}/{name}").decode() for name in names}
+
+
+def test_a_rerun_replaces_its_own_files_and_keeps_all_others(out):
+    storage.write_bytes(f"{out}/.work/cache", b"kept")
+    storage.write_bytes(f"{out}/log.txt", b"kept")
+    publish(out, "old")
+    publish(out, "new", members=1)
+    assert texts(out) == {
+        ".work/cache": "kept",
+        "log.txt": "kept",
+        "members/0/weights": "new",
+        "result.csv": "new",
+    }
+    assert not storage.exists(f"{out}/members/1")
+    Crate.read(out)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "result.csv", "manifest.json", "photos/1.jpg"])
+def test_a_stranger_s_folder_is_refused_before_the_work(out, name):
+    storage.write_bytes(f"{out}/{name}", b"mine")
+    with pytest.raises(InputError, match=name), new_artifact(out):
+        pytest.fail("the work began")
+    assert storage.list_files(out) == [name]
+
+
+def test_an_empty_folder_may_hold_the_desktop_s_files(out):
+    storage.write_bytes(f"{out}/.DS_Store", b"x")
+    storage.write_bytes(f"{out}/Thumbs.db", b"x")
+    publish(out, "new")
+    assert kind_of(out) == "crate"
+
+
+def test_edited_and_added_files_are_not_overwritten(out):
+    publish(out, "old", members=1)
+    storage.write_bytes(f"{out}/members/1/weights", b"mine")
+    with pytest.raises(InputError, match="members/1/weights was not written there"):
+        publish(out, "new")
+    storage.write_bytes(f"{out}/result.csv", b"odd")
+    with pytest.raises(InputError, match=r"result\.csv was changed"), new_artifact(out):
+        pytest.fail("the work began")
+    assert texts(out) == {"members/0/weights": "old", "members/1/weights": "mine", "result.csv": "odd"}
+
+
+def test_another_step_s_output_is_not_replaced(out):
+    publish(out, "old")
+    with pytest.raises(InputError, match="crate"), new_artifact(out, Box.KIND):
+        pytest.fail("the work began")
+    with pytest.raises(InputError, match="crate"), new_artifact(out) as folder:
+        (folder / "mask.png").write_text("x")
+    Crate.read(out)
+
+
+def test_a_single_file_replaces_only_its_own_version(out):
+    publish_file(f"{out}/a.csv", "old")
+    publish_file(f"{out}/a.csv", "new")
+    assert texts(out) == {"a.csv": "new"}
+    for name in ("a.csv", "b.csv"):
+        storage.write_bytes(f"{out}/{name}", b"mine")
+        with pytest.raises(InputError, match=name), new_file(f"{out}/{name}"):
+            pytest.fail("the work began")
+    assert texts(out) == {"a.csv": "mine", "b.csv": "mine"}
+
+
+def test_a_file_may_be_empty_beforehand_relative_or_a_link(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "real").touch()
+    (tmp_path / "link.csv").symlink_to("real")
+    with new_file("link.csv") as path:
+        assert path.name == "link.csv"
+        path.write_text("new")
+    assert (tmp_path / "link.csv").is_symlink() and (tmp_path / "real").read_text() == "new"
+
+
+def test_files_and_folders_are_not_mistaken_for_each_other(out):
+    publish(out, "old")
+    with pytest.raises(InputError, match="is a folder"), new_file(out):
+        pytest.fail("the work began")
+    with pytest.raises(InputError, match="is a file"), new_artifact(f"{out}/result.csv"):
+        pytest.fail("the work began")
+
+
+@pytest.mark.parametrize("new", [new_artifact, new_file])
+def test_an_unwritable_place_is_refused_before_the_work(new, tmp_path, gcs):
+    (tmp_path / "file").touch()
+    gcs.fail(403, method="POST")
+    for out in (f"{gcs.root}/out", "gs://mistyped/out", tmp_path / "file/out", tmp_path / ("x" * 300), ""):
+        with pytest.raises(InputError), new(out):
+            pytest.fail("the work began")
+
+
+@pytest.mark.parametrize(
+    ("fault", "seen"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space left"), RoadsegError)],
+)
+def test_failed_work_changes_nothing(out, fault, seen):
+    def fail():
+        with pytest.raises(seen), new_artifact(out) as folder:
+            (folder / "result.csv").write_text("half")
+            raise fault
+
+    fail()
+    assert not storage.exists(out)
+    publish(out, "old")
+    fail()
+    assert set(texts(out).values()) == {"old"} and kind_of(out) == "crate"
+
+
+def test_a_write_that_runs_out_of_space_keeps_the_earlier_file(tmp_path):
+    storage.write_bytes(tmp_path / "file", b"old")
+    script = (
+        "import resource, sys; from roadseg import storage\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)); storage.write_bytes(sys.argv[1], bytes(500))"
+    )
+    failed = subprocess.run([sys.executable, "-c", script, tmp_path / "file"], capture_output=True, text=True)
+    assert "Free some disk space" in failed.stderr
+    assert names_in(tmp_path) == ["file"] and (tmp_path / "file").read_bytes() == b"old"
+
+
+def stop_after(changes, patch):
+    """Make every change to a store fail after the first few, as if the process had died there."""
+    made = count()
+
+    def failing(method):
+        def call(*args):
+            if next(made) >= changes:
+                raise SystemExit
+            return method(*args)
+
+        return call
+
+    for store, names in ((Disk, ("write", "move_in", "remove")), (Bucket, ("write", "remove"))):
+        for name in names:
+            patch.setattr(store, name, failing(getattr(store, name)))
+
+
+def test_publishing_can_stop_at_every_step(out):
+    unfinished = 0
+    for changes in count():
+        publish(out, "old")
+        with pytest.MonkeyPatch.context() as patch:
+            stop_after(changes, patch)
+            try:
+                publish(out, "new", members=1)
+                break
+            except SystemExit:
+                pass
+        if storage.exists(f"{out}/manifest.json"):
+            assert len(set(texts(out).values())) == 1
+            Crate.read(out)
+        else:
+            unfinished += 1
+            with pytest.raises(InputError, match="unfinished"):
+                kind_of(out)
+    assert unfinished >= 6
+    assert texts(out) == {"members/0/weights": "new", "result.csv": "new"}
+
+
+@pytest.mark.parametrize("changes", range(5))
+def test_publishing_a_file_can_stop_at_every_step(out, changes):
+    publish_file(out, "old")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+        stop_after(changes, patch)
+        publish_file(out, "new")
+        raise SystemExit
+    assert storage.read_bytes(out) in (b"old", b"new")
+    publish_file(out, "newer")
+    assert storage.read_bytes(out) == b"newer"
+
+
+def test_a_second_writer_is_refused_until_the_first_is_killed(tmp_path):
+    script = (
+        "import sys; from roadseg.artifacts.publishing import new_artifact\n"
+        "with new_artifact(sys.argv[1]) as folder: (folder / 'half').touch(); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path], **pipes) as first:
+        first.stdout.readline()
+        with pytest.raises(RoadsegError, match="Another roadseg process"), new_artifact(tmp_path):
+            pytest.fail("the work began")
+        first.kill()
+    publish(tmp_path, "new", members=0)
+    assert names_in(tmp_path) == [".roadseg-ledger.json", "manifest.json", "result.csv"]
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+@pytest.mark.parametrize("moment", ["ledger.json", "result.csv", "0/manifest.json", "out/manifest.json"])
+def test_of_two_writers_in_a_bucket_one_wins_whole(gcs, moment, earlier):
+    out = f"{gcs.root}/out"
+    if earlier:
+        publish(out, "old", members=0)
+    gcs.fail(lambda: publish(out, "two", members=int("0/" in moment)), method="POST", name=moment)
+    with pytest.raises(RoadsegError, match="Another roadseg process"):
+        publish(out, "one", members=int("0/" in moment))
+    Crate.read(out)
+    assert set(texts(out).values()) == {"two"}
+
+
+def test_a_bucket_gets_the_manifest_after_every_file_even_if_replies_are_lost(gcs):
+    for name in ("ledger.json", "weights", "out/manifest.json"):
+        gcs.fail("lost", method="POST", name=name)
+    publish(f"{gcs.root}/out", "new")
+    uploads = [request.name for request in gcs.requests if request.method == "POST"]
+    assert [name for name in uploads if ".roadseg-" not in name][-1] == "out/manifest.json"
+    Crate.read(f"{gcs.root}/out")

@@ -1,0 +1,234 @@
+import hashlib
+import io
+import random
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from google.auth.exceptions import DefaultCredentialsError
+
+from roadseg import storage
+from roadseg.errors import InputError, RoadsegError
+from roadseg.stores import gcs as connection
+from roadseg.stores.scratch import temporary_folder
+
+pytest_plugins = ["tests.servers.gcs"]
+
+CONTENT = random.Random(0).randbytes(3_000_000)
+NAMES = ["a b/é#1?.png", "a b/100%.png", "deep/er/c+d.tif", "empty", "z\\y.json"]
+
+
+@pytest.fixture(params=["disk", "bucket"])
+def root(request, tmp_path):
+    return str(tmp_path) if request.param == "disk" else request.getfixturevalue("gcs").root
+
+
+def content_of(name):
+    return b"" if name == "empty" else b"\r\n\x00\xff" + name.encode() + b"\r\n"
+
+
+def fill(folder):
+    for name in NAMES:
+        storage.write_bytes(f"{folder}/{name}", content_of(name))
+
+
+def test_a_folder_reads_back_without_its_namesakes(root):
+    fill(f"{root}/run1")
+    storage.write_bytes(f"{root}/run10/other", b"x")
+    assert storage.list_files(f"{root}/run1/") == sorted(NAMES)
+    assert storage.file_digests(f"{root}/run1") == {n: hashlib.md5(content_of(n)).hexdigest() for n in NAMES}
+    with storage.local_copy(f"{root}/run1") as copy:
+        assert copy.name == "run1"
+        assert {name: (copy / name).read_bytes() for name in storage.list_files(copy)} == {
+            name: content_of(name) for name in NAMES
+        }
+
+
+def test_one_file(root):
+    uri = f"{root}/folder/scene.tif"
+    storage.write_bytes(uri, b"old")
+    storage.write_bytes(uri, b"newer")
+    assert storage.read_bytes(uri) == b"newer"
+    assert (storage.file_size(uri), storage.file_size(f"{root}/folder")) == (5, None)
+    assert storage.exists(uri) and storage.exists(f"{root}/folder") and not storage.exists(f"{root}/fold")
+    assert list(storage.file_digests(uri)) == ["scene.tif"]
+    with storage.local_copy(uri) as copy:
+        assert (copy.name, copy.read_bytes()) == ("scene.tif", b"newer")
+    storage.remove(uri)
+    storage.remove(uri)
+    assert storage.list_files(root) == []
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        storage.read_bytes,
+        storage.open_read,
+        storage.file_digests,
+        lambda u: storage.local_copy(u).__enter__(),
+    ],
+)
+def test_a_missing_path_is_named(root, use):
+    with pytest.raises(InputError, match="absent"):
+        use(f"{root}/absent")
+
+
+@pytest.mark.parametrize("uri", ["", "s3://b/x", "GS://b/x", Path("gs://b/x"), "gs://", "gs://bucket/../x"])
+def test_other_addresses_do_not_become_local_folders(uri, tmp_path, monkeypatch, gcs):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="gs://bucket/"):
+        storage.write_bytes(uri, b"x")
+    assert not list(tmp_path.iterdir()) and not gcs.requests
+
+
+def test_linked_folders_are_listed_and_loops_end(tmp_path):
+    storage.write_bytes(tmp_path / "elsewhere/a.png", b"x")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/images").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data/loop").symlink_to(tmp_path / "data")
+    (tmp_path / "data/broken.png").symlink_to(tmp_path / "gone")
+    assert storage.list_files(tmp_path / "data") == ["broken.png", "images/a.png"]
+
+
+def test_racing_writes_leave_one_whole_file(tmp_path):
+    versions = [bytes([index]) * 200_000 for index in range(16)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda content: storage.write_bytes(tmp_path / "file", content), versions))
+    assert (tmp_path / "file").read_bytes() in versions
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_killed_process_s_temporary_folder_is_swept_and_a_live_one_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    script = "from roadseg.stores.scratch import *\nwith temporary_folder(): os.kill(os.getpid(), 9)"
+    with temporary_folder() as live:
+        subprocess.run([sys.executable, "-c", script])
+        assert len(list(tmp_path.glob("*/"))) == 2
+        with temporary_folder() as new:
+            assert set(tmp_path.glob("*/")) == {live, new}
+    assert not list(tmp_path.iterdir())
+
+
+def test_listings_are_paged_and_digests_download_nothing(gcs):
+    fill(gcs.root)
+    gcs.page_size = 2
+    assert list(storage.file_digests(gcs.root)) == sorted(NAMES)
+    assert sum("pageToken" in request.query for request in gcs.requests) == 2
+    assert gcs.downloaded_bytes == 0
+
+
+def test_ranged_reads_fetch_little(gcs):
+    storage.write_bytes(f"{gcs.root}/big", CONTENT)
+    with storage.open_read(f"{gcs.root}/big") as file:
+        assert file.read(10) == CONTENT[:10]
+        assert file.seek(-5, io.SEEK_END) == len(CONTENT) - 5
+        assert (file.read(100), file.read(1)) == (CONTENT[-5:], b"")
+        gcs.fail("cut")
+        file.seek(1_000_000)
+        assert (file.read(300_000), file.tell()) == (CONTENT[1_000_000:1_300_000], 1_300_000)
+        assert gcs.downloaded_bytes < len(CONTENT) / 2
+        assert file.read() == CONTENT[1_300_000:]
+
+
+def test_an_object_replaced_during_a_read_is_not_mixed(gcs):
+    storage.write_bytes(f"{gcs.root}/big", CONTENT)
+    with storage.open_read(f"{gcs.root}/big") as file:
+        file.read(10)
+        storage.write_bytes(f"{gcs.root}/big", CONTENT[::-1])
+        with pytest.raises(RoadsegError, match="replaced or deleted"):
+            file.read()
+
+
+@pytest.mark.parametrize("fault", [429, 500, 503, "lost"])
+def test_passing_faults_are_retried(gcs, fault):
+    for method in ("POST", "GET", "DELETE"):
+        gcs.fail(fault, times=3, method=method, name="file")
+    storage.write_bytes(f"{gcs.root}/file", b"content")
+    assert storage.read_bytes(f"{gcs.root}/file") == b"content"
+    storage.remove(f"{gcs.root}/file")
+    assert not gcs.names() and not any(fault.times for fault in gcs.faults)
+
+
+def test_a_large_upload_resumes(gcs, tmp_path):
+    (tmp_path / "large").write_bytes(CONTENT * 6)
+    gcs.fail(503, times=2, method="PUT")
+    storage.put_file(tmp_path / "large", f"{gcs.root}/large")
+    assert storage.file_digests(f"{gcs.root}/large") == storage.file_digests(tmp_path / "large")
+    assert sum(request.method == "PUT" for request in gcs.requests) == 4
+
+
+@pytest.mark.parametrize("faults", [["cut", "cut"], ["corrupt"], ["cut", "corrupt"]])
+def test_damaged_downloads_are_repeated(gcs, faults):
+    storage.write_bytes(f"{gcs.root}/big", CONTENT)
+    for fault in faults:
+        gcs.fail(fault)
+    assert storage.read_bytes(f"{gcs.root}/big") == CONTENT
+    assert not any(fault.times for fault in gcs.faults)
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [("corrupt", 1, "wrong checksum"), (503, 1, "503"), (403, 2, "objectViewer"), (401, 2, "gcloud auth")],
+)
+def test_lasting_faults_end_in_a_message(gcs, monkeypatch, fault, status, words):
+    storage.write_bytes(f"{gcs.root}/data/file", b"content")
+    monkeypatch.setattr(connection, "RETRY", connection.RETRY.with_timeout(0.1))
+    gcs.fail(fault, times=float("inf"))
+    with pytest.raises(RoadsegError, match=words) as raised, storage.local_copy(f"{gcs.root}/data"):
+        pass
+    assert raised.value.exit_status == status and "gs://test-bucket/data" in str(raised.value)
+
+
+def test_a_missing_bucket_is_not_an_empty_one(gcs):
+    with pytest.raises(InputError, match="no such bucket"):
+        storage.list_files("gs://mistyped/data")
+
+
+def test_a_pod_waits_for_its_credentials(gcs, monkeypatch):
+    failures = [DefaultCredentialsError("not yet")] * 3
+    real_client = connection.Client
+
+    def client(**options):
+        if failures:
+            raise failures.pop()
+        return real_client(**options)
+
+    connection._client.cache_clear()
+    monkeypatch.setattr(connection, "Client", client)
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    with pytest.raises(InputError, match="gcloud auth"):
+        storage.list_files(gcs.root)
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    assert storage.list_files(gcs.root) == []
+
+
+@pytest.mark.parametrize("name", ["../escaped", "a/../../escaped", "/escaped", "./a", "sound/below"])
+def test_object_names_stay_in_their_folder(gcs, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    storage.write_bytes(f"{gcs.root}/data/sound", b"x")
+    objects = gcs.storage.objects["test-bucket"]
+    objects[f"data/{name}"] = objects["data/sound"] | {"name": f"data/{name}"}
+    with pytest.raises(InputError, match="Rename"), storage.local_copy(f"{gcs.root}/data"):
+        pass
+    assert not list(tmp_path.iterdir())
+
+
+def test_folder_marks_and_objects_without_md5(gcs):
+    storage.write_bytes(f"{gcs.root}/data/composed", b"123456789")
+    objects = gcs.storage.objects["test-bucket"]
+    del objects["data/composed"]["md5Hash"]
+    objects["data/"] = objects["data/composed"] | {"name": "data/"}
+    assert storage.file_digests(f"{gcs.root}/data") == {"composed": "e3069283"}  # CRC32C's check value.
+
+
+def test_local_use_loads_no_cloud_library(tmp_path):
+    script = (
+        "import sys; from roadseg.artifacts.publishing import new_artifact\n"
+        "with new_artifact(sys.argv[1]) as folder: (folder / 'a').write_text('a')\n"
+        "print([name for name in sys.modules if name.startswith(('google.cloud.', 'requests'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "[]\n"
