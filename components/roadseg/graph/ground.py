@@ -1,0 +1,37 @@
+"""From a grid's pixel coordinates to places and distances on the ground."""
+
+import numpy as np
+import shapely
+
+from roadseg.graph.network import Numbers, Places, Shapes, as_pairs
+from roadseg.rasters.grid import LON_LAT, Grid
+
+
+class Ground:
+    """A flat frame in metres that fits the middle of the grid, and exact geodesics for all of it."""
+
+    def __init__(self, grid: Grid, assumed_resolution_m: float) -> None:
+        self.grid = grid
+        steps = grid.metres_per_pixel if grid.crs else np.eye(2) * assumed_resolution_m
+        # The moves on the ground of one step along a row and of one step down a column.
+        self.across, self.down = (complex(*step) for step in steps.T)
+
+    def to_metres(self, x: Numbers, y: Numbers) -> Places:
+        return np.asarray(x * self.across + y * self.down)
+
+    def to_pixels(self, places: Places) -> tuple[Numbers, Numbers]:
+        area = (self.across.conjugate() * self.down).imag
+        return -(places * self.down.conjugate()).imag / area, (places * self.across.conjugate()).imag / area
+
+    def lines_in_metres(self, lines: Shapes) -> Shapes:
+        return np.asarray(shapely.transform(lines, lambda pixels: as_pairs(self.to_metres(*pixels.T))))
+
+    def lengths(self, lines: Shapes) -> Numbers:
+        """Of lines in pixel coordinates: metres on the ellipsoid, or pixels without a georeference."""
+        if not self.grid.crs or not len(lines):
+            return np.asarray(shapely.length(lines))
+        from pyproj import Geod  # Slow to load, and plain images need none of it.
+
+        pixels, line = shapely.get_coordinates(lines, return_index=True)
+        steps = Geod(ellps="WGS84").line_lengths(*self.grid.to_crs(pixels, LON_LAT).T)
+        return np.bincount(line[1:], steps * (line[1:] == line[:-1])).astype(np.float64)

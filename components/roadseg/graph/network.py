@@ -1,0 +1,116 @@
+"""Points joined by links, and the chains of links that run from one junction or dead end to the next."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+Indices = NDArray[np.intp]
+Numbers = NDArray[np.float64]
+Shapes = NDArray[np.object_]
+# x + iy in metres: lengths, turns and normals are then one operation each.
+Places = NDArray[np.complex128]
+
+
+def as_pairs(places: Places) -> Numbers:
+    return np.stack([places.real, places.imag], axis=-1)
+
+
+def components(links: Indices, count: int) -> Indices:
+    """For each of `count` points, the number of the connected piece that holds it."""
+    matrix = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(count, count))
+    return np.asarray(connected_components(matrix, directed=False)[1], np.intp)
+
+
+def group_means(groups: Indices, places: Places) -> Places:
+    sums = np.bincount(groups, places.real) + 1j * np.bincount(groups, places.imag)
+    return np.asarray(sums / np.bincount(groups))
+
+
+class Chains:
+    """All chains laid end to end. A ring with no junction starts and ends at one of its points."""
+
+    def __init__(self, places: Places, links: Indices) -> None:
+        self.degrees = np.bincount(links.ravel(), minlength=len(places))
+        steps, opens = _walk(links, self.degrees)
+        starts = np.flatnonzero(opens)
+        self.chain_of_link = np.empty(len(links), np.intp)
+        self.chain_of_link[steps // 2] = np.cumsum(opens) - 1
+        self.points = np.insert(links.ravel()[steps ^ 1], starts, links.ravel()[steps[starts]])
+        self.places = places[self.points]
+        # `first` and `last` index `points`; so does everything named "along".
+        self.first = starts + np.arange(len(starts))
+        self.last = np.append(self.first[1:], len(self.points))[: len(starts)] - 1
+        self.chain_along = np.repeat(np.arange(len(starts)), self.last - self.first + 1)
+        strides = np.abs(np.diff(self.places, prepend=0))
+        strides[self.first] = 1  # Any positive stride keeps the chains apart on one axis.
+        self.metres_along = np.cumsum(strides)
+        self.lengths = self.metres_along[self.last] - self.metres_along[self.first]
+        self.ends = self.points[np.column_stack([self.first, self.last])]
+
+    def inward(self, metres: Numbers) -> Places:
+        """The places at these distances (chains x 2) from each chain's two ends, within the chain."""
+        if not len(self.points):
+            return np.empty((0, 2), np.complex128)
+        origins = self.metres_along[np.column_stack([self.first, self.last])]
+        offsets = np.minimum(metres, self.lengths[:, None]) * [1, -1]
+        return np.asarray(np.interp(origins + offsets, self.metres_along, self.places))
+
+
+def _walk(links: Indices, degrees: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+    """Steps in walking order, and which of them open a chain. Step 2L + E leaves link L's end E."""
+    origins = links.ravel()
+    passing = degrees == 2
+    pieces = components(links, len(degrees))
+    on_ring = np.flatnonzero(np.bincount(pieces, ~passing)[pieces] == 0)
+    passing[on_ring[np.unique(pieces[on_ring], return_index=True)[1]]] = False
+
+    steps = np.arange(len(origins))
+    # Two steps leave a passing point, so the sum of their numbers gives each the other.
+    other = np.bincount(origins, steps).astype(np.intp)[origins] - steps
+    head = np.where(passing[origins], other ^ 1, steps)
+    rank = passing[origins].astype(np.intp)
+    # Pointer doubling: each round looks twice as far back towards the chain's first step.
+    while len(moving := np.flatnonzero(head[head] != head)):
+        rank[moving] += rank[head[moving]]
+        head[moving] = head[head[moving]]
+    forward = steps[head < head[steps ^ 1]]
+    ordered = forward[np.lexsort((rank[forward], head[forward]))]
+    return ordered, rank[ordered] == 0
+
+
+@dataclass(frozen=True)
+class Network:
+    """Centrelines as points a few metres apart. A point that no link names is no longer part of it."""
+
+    places: Places
+    widths_m: Numbers
+    confidences: Numbers
+    links: Indices
+    """Links x 2 points."""
+    bridged: NDArray[np.bool_]
+    """For each link, whether it spans a gap in the map."""
+
+    @cached_property
+    def chains(self) -> Chains:
+        return Chains(self.places, self.links)
+
+    @cached_property
+    def chain_widths_m(self) -> Numbers:
+        """Medians, since a cross-section near a junction runs down the side road."""
+        chains = self.chains
+        widths = self.widths_m[chains.points]
+        return widths[np.lexsort((widths, chains.chain_along))][(chains.first + chains.last) // 2]
+
+    @cached_property
+    def end_widths_m(self) -> Numbers:
+        """Chains x 2: the width of the roads that meet at each end, long ones counting most."""
+        ends, weights = self.chains.ends, np.repeat(self.chains.lengths + 1e-9, 2)
+        sums = np.bincount(ends.ravel(), weights * np.repeat(self.chain_widths_m, 2))
+        return np.asarray(sums[ends] / np.bincount(ends.ravel(), weights)[ends])
+
+    def link_lengths_m(self) -> Numbers:
+        return np.abs(self.places[self.links[:, 0]] - self.places[self.links[:, 1]])
