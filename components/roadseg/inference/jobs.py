@@ -1,0 +1,85 @@
+"""What a model is to predict: which scenes, which rows of them, and at what scale."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from roadseg import storage
+from roadseg.arrays import Bytes, Flags
+from roadseg.artifacts.dataset import DatasetManifest, Item, read_sample
+from roadseg.artifacts.imagery import Imagery
+from roadseg.artifacts.model import ModelManifest
+from roadseg.errors import InputError
+from roadseg.rasters.grid import SCALE_TOLERANCE, Grid, Reader
+from roadseg.rasters.listing import ImageFile
+from roadseg.rasters.scene import open_scene
+
+MAX_SCALE = 32
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    open: Callable[[], AbstractContextManager[Reader]]
+    scale: Callable[[Grid], tuple[float, float]]
+    """The scene's pixels to one of the model's, down and across."""
+    share: tuple[float, float] = (0, 1)
+    """From where to where to predict, as shares of the scene's height."""
+
+
+def image_jobs(files: Sequence[ImageFile], imagery: Imagery, part: tuple[int, int] | None) -> list[Job]:
+    """For parts, the images are laid end to end and cut evenly, so no part opens another's images."""
+    index, count = part or (0, 1)
+    jobs = []
+    for position, (name, uri) in enumerate(files):
+        cuts = (cut * len(files) - position * count for cut in (index, index + 1))
+        start, stop = (min(max(cut, 0), count) / count for cut in cuts)
+        if start < stop:
+            scale = partial(_scale, uri, imagery.resolution_m)
+            jobs.append(Job(name, partial(open_scene, uri, imagery), scale, (start, stop)))
+    return jobs
+
+
+@contextmanager
+def validation_jobs(dataset: storage.Uri, model: ModelManifest) -> Iterator[list[Job]]:
+    """The main items of whose ground the model saw nothing in training."""
+    manifest, trained_on = DatasetManifest.read(dataset), set(model.trained_on)
+    seen = {item.group for item in manifest.items if item.digest in trained_on}
+    items = [item for item in manifest.items if item.role == "main" and item.group not in seen]
+    if items and manifest.imagery.bands != model.imagery.bands:
+        log.warning("This model cannot be validated: it takes other bands than the dataset has")
+        items = []
+    own, wanted = manifest.imagery.resolution_m, model.imagery.resolution_m
+    scale = wanted / own if own and wanted and max(wanted / own, own / wanted) > SCALE_TOLERANCE else 1
+    with storage.local_copy(dataset) if items else nullcontext(Path()) as folder:
+        yield [Job(item.name, partial(_open_item, folder, item), lambda _: (scale, scale)) for item in items]
+
+
+def _scale(uri: str, resolution_m: float | None, grid: Grid) -> tuple[float, float]:
+    view = grid.at_resolution(resolution_m)
+    down, across = grid.height / view.height, grid.width / view.width
+    if max(down, across, 1 / down, 1 / across) > MAX_SCALE:
+        raise InputError(
+            f"{uri} has pixels of {grid.resolution_m:.3g} m, but the model was trained on {resolution_m:.3g} m. "
+            f"The limit is a factor of {MAX_SCALE}: check the image's CRS, or train at its resolution."
+        )
+    return down, across
+
+
+@dataclass(frozen=True)
+class _HeldScene:
+    grid: Grid
+    pixels: Bytes
+
+    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
+        return self.pixels[top : top + height, left : left + width], None
+
+
+def _open_item(folder: Path, item: Item) -> AbstractContextManager[Reader]:
+    # An item's validity also marks ignored labels. Scores take it from the dataset, so maps need none.
+    return nullcontext(_HeldScene(Grid(item.height, item.width), read_sample(folder, item).image))

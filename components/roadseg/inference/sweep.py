@@ -1,0 +1,107 @@
+"""Predict an image of any size, window by window, holding only the overlaps that are still open."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from roadseg.arrays import Bytes, Flags, Floats
+from roadseg.errors import RoadsegError
+from roadseg.inference.windows import Span
+from roadseg.rasters.grid import Reader
+
+Submit = Callable[[Bytes], Future[Floats]]
+"""Starts the network on a batch. It runs in its own thread, while this one reads, blends and writes."""
+
+_BATCH_PIXELS = 2**20
+_BATCH_WINDOWS = 64
+
+Pixel = TypeVar("Pixel", np.uint8, np.float32)
+
+
+class Block(NamedTuple):
+    top: int
+    left: int
+    probabilities: Floats
+    valid: Flags | None
+
+
+@dataclass
+class _Window:
+    row: Span
+    column: Span
+    valid: Flags | None
+    index: int | None
+    """Its place in its batch. None if it is all nodata, and so is not predicted."""
+
+
+def sweep(scene: Reader, rows: list[Span], columns: list[Span], submit: Submit) -> Iterator[Block]:
+    """Each pixel's blended probability, once. Rows that an omitted span also covers are incomplete."""
+    beside = np.zeros((0, 0), np.float32)
+    above: dict[int, Floats] = {}
+    for window, probabilities in _predicted(scene, rows, columns, submit):
+        row, column = window.row, window.column
+        # Weights are a row's times a column's, so blend along the row first, and then down.
+        blended = probabilities * column.weights
+        if column.start:
+            blended[:, : beside.shape[1]] += beside
+        beside = blended[:, column.done :]
+        blended = blended[:, : column.done] * row.weights[:, None]
+        if (carried := above.get(column.start)) is not None:
+            blended[: len(carried)] += carried
+        above[column.start] = blended[row.done :].copy()
+        valid = None if window.valid is None else window.valid[: row.done, : column.done]
+        yield Block(row.start, column.start, blended[: row.done], valid)
+
+
+def _predicted(
+    scene: Reader, rows: list[Span], columns: list[Span], submit: Submit
+) -> Iterator[tuple[_Window, Floats]]:
+    places = list(product(rows, columns))
+    pixels = max(rows[0].size * columns[0].size, rows[0].model_px * columns[0].model_px)
+    size = min(max(_BATCH_PIXELS // pixels, 1), _BATCH_WINDOWS)
+    running = _start(scene, places[:size], submit)
+    for end in range(size, len(places) + size, size):
+        (windows, answer), running = running, _start(scene, places[end : end + size], submit)
+        for window in windows:
+            shape = window.row.size, window.column.size
+            if answer is None or window.index is None:
+                yield window, np.zeros(shape, np.float32)
+            else:
+                yield window, _resize(_checked(answer.result()[window.index]), *shape)
+
+
+def _start(
+    scene: Reader, places: list[tuple[Span, Span]], submit: Submit
+) -> tuple[list[_Window], Future[Floats] | None]:
+    windows, batch = [], list[Bytes]()
+    for row, column in places:
+        image, valid = scene.read(row.start, column.start, row.size, column.size)
+        has_data = valid is None or valid.any()
+        windows.append(_Window(row, column, valid, len(batch) if has_data else None))
+        if has_data:
+            batch.append(_resize(image, row.model_px, column.model_px))
+    return windows, submit(np.stack(batch)) if batch else None
+
+
+def _checked(probabilities: Floats) -> Floats:
+    if not np.isfinite(probabilities).all():
+        raise RoadsegError("The model's output is not a number, so its weights are broken. Train it again.")
+    return probabilities
+
+
+def _resize(values: NDArray[Pixel], height: int, width: int) -> NDArray[Pixel]:
+    if values.shape[:2] == (height, width):
+        return values
+    if values.ndim == 3 and values.shape[2] > 4:  # OpenCV averages at most four bands at once.
+        return np.dstack([_resize(band, height, width) for band in values.transpose(2, 0, 1)])
+    shrinking = height * width < values.shape[0] * values.shape[1]
+    resized = cv2.resize(
+        values, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    )
+    return np.asarray(resized, values.dtype).reshape(height, width, *values.shape[2:])

@@ -1,0 +1,60 @@
+"""What each member counts for in an ensemble."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from roadseg.errors import InputError
+from roadseg.metrics import Counts, Tally
+
+_SHARPNESSES = (0, 2, 4, 8, 16)
+_NEGLIGIBLE = 0.05
+_AS_GOOD_F1 = 0.001
+# One fold can be this much harder than another, in error, with no member being the worse.
+_FOLD_NOISE = 1.25
+_FOLD_SHARPNESS = 4
+
+
+def as_shares(weights: Sequence[float], count: int) -> tuple[float, ...]:
+    """Weights that sum to 1; equal ones if none are given."""
+    if weights and len(weights) != count:
+        raise InputError(
+            f"ensemble.weights has {len(weights)} weights for {count} members. Give one for each, in order."
+        )
+    shares = np.array(weights or [1.0] * count) / max(weights, default=1)
+    return tuple((shares / shares.sum()).tolist())
+
+
+def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Counts]) -> list[float]:
+    """From each member's patch levels on the images that it was validated on.
+
+    A weight is (least error / own error) to some power, with error = 1 - F1. That leaves one number to
+    fit, which a dozen images can bear; fitting each weight freely would follow their noise.
+    """
+    shared = [name for name in truth if all(name in member for member in members)]
+    if not shared:
+        errors = np.array([_error(_joined(m, list(m)), _joined(truth, list(m))) for m in members])
+        return _powered(np.minimum(_FOLD_NOISE * errors.min() / errors, 1), _FOLD_SHARPNESS)
+    levels, wanted = np.stack([_joined(member, shared) for member in members]), _joined(truth, shared)
+    errors = np.array([_error(own, wanted) for own in levels])
+    candidates = [_powered(errors.min() / errors, sharpness) for sharpness in _SHARPNESSES]
+    tried = [
+        _error(np.average(levels, 0, weights).round().astype(np.int64), wanted) for weights in candidates
+    ]
+    # The most even weights that are about as good as any, and no worse than the best member if any are.
+    enough = max(min(min(tried) + _AS_GOOD_F1, errors.min()), min(tried))
+    return next(weights for weights, error in zip(candidates, tried, strict=True) if error <= enough)
+
+
+def _joined(levels: Mapping[str, Counts], names: Sequence[str]) -> Counts:
+    return np.concatenate([levels[name].ravel() for name in names])
+
+
+def _error(levels: Counts, truth: Counts) -> float:
+    tally = Tally()
+    tally.add_patches(levels, truth)
+    return max(1 - tally.scores(tally.best_thresholds()[0])["patch_f1"], 1e-6)
+
+
+def _powered(merits: np.ndarray, sharpness: int) -> list[float]:
+    return [weight if weight >= _NEGLIGIBLE else 0.0 for weight in (merits**sharpness).tolist()]

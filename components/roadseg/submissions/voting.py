@@ -1,0 +1,59 @@
+"""Combine submission CSVs by weighted vote, with no model or image."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from roadseg import storage
+from roadseg.errors import InputError
+from roadseg.messages import require_same
+from roadseg.submissions.ids import from_cell
+from roadseg.submissions.patches import patch_labels, require_unique
+from roadseg.submissions.run_length import covered, format_runs, table_edges
+from roadseg.submissions.table import Kind, Table, read_table
+
+Rows = Iterable[tuple[str, str]]
+
+_ROUNDING = 1e-9  # Keeps a tie a tie, however its weights round.
+
+
+def count_votes(files: Sequence[storage.Uri], shares: Sequence[float], threshold: float) -> tuple[Kind, Rows]:
+    """Road is where the shares of the files that say so sum to more than the threshold."""
+    first = read_table(files[0])
+    count = _vote_on_patches if first.kind == "patch" else _vote_on_runs
+    return first.kind, count(first, _matching_tables(first, files[1:]), shares, threshold + _ROUNDING)
+
+
+def _matching_tables(first: Table, others: Sequence[storage.Uri]) -> Iterator[Table]:
+    yield first
+    for uri in others:
+        table = read_table(uri)
+        if table.kind != first.kind:
+            raise InputError(
+                f"{first.source} is a {first.kind} submission and {uri} a {table.kind} one. "
+                "Convert one with `roadseg export`."
+            )
+        if table.ids != first.ids:
+            require_same("ids", (first.source, first.keys), (uri, table.keys))
+        yield table
+
+
+def _vote_on_patches(first: Table, tables: Iterable[Table], shares: Sequence[float], above: float) -> Rows:
+    require_unique(first)
+    support = np.zeros(len(first.ids))
+    for table, share in zip(tables, shares, strict=True):
+        labels = patch_labels(table)
+        if table.ids != first.ids:
+            require_unique(table)
+            row_of = {key: row for row, key in enumerate(table.keys)}
+            labels = labels[[row_of[key] for key in first.keys]]
+        support += share * labels
+    return zip(first.keys, np.where(support > above, "1", "0").tolist(), strict=True)
+
+
+def _vote_on_runs(first: Table, tables: Iterable[Table], shares: Sequence[float], above: float) -> Rows:
+    ballots = [table_edges(table) for table in tables]
+    return [
+        (from_cell(cell), format_runs(covered([ballot[key] for ballot in ballots], shares, above)))
+        for key, cell in dict(zip(first.keys, first.ids, strict=True)).items()
+    ]
