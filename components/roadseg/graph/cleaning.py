@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from roadseg.arrays import Flags
+from roadseg.graph.ground import Ground
 from roadseg.graph.network import Network, Places, as_pairs, components, group_means
 from roadseg.settings.graph import GraphSettings
 
@@ -13,21 +14,21 @@ _NOISE_M = 2.0  # Shorter stubs and specks are no sign of a road, so no bridge s
 _CONE = np.radians(35)
 
 
-def clean(network: Network, settings: GraphSettings) -> Network:
+def clean(network: Network, ground: Ground, settings: GraphSettings) -> Network:
     network = _drop_islands(network, min(_NOISE_M, settings.island_m))
-    network = _prune_spurs(network, min(_NOISE_M, settings.spur_m))
+    network = _prune_spurs(network, ground, min(_NOISE_M, settings.spur_m))
     network = _bridge_gaps(network, settings.gap_m)
-    network = _prune_spurs(network, settings.spur_m)
+    network = _prune_spurs(network, ground, settings.spur_m)
     return _drop_islands(_merge_junctions(network), settings.island_m)
 
 
-def headings(network: Network) -> tuple[Places, Places]:
-    """Chains x 2: a place just clear of each end's distortion, and the unit direction from it to the end."""
+def ways_out(network: Network, ground: Ground) -> tuple[Places, Flags]:
+    """Chains x 2: where each end would leave the image, and whether the image's edge is what ended it."""
     chains = network.chains
-    clear_m = np.minimum(0.7 * network.end_widths_m, chains.lengths[:, None] / 3)
-    anchors = chains.inward(clear_m)
-    behind = chains.inward(np.minimum(clear_m + network.end_widths_m + 3, chains.lengths[:, None] - clear_m))
-    return anchors, np.exp(1j * np.angle(anchors - behind))
+    anchors, ahead = network.headings
+    exits = anchors + ahead * ground.to_edge_m(anchors, ahead)
+    near = np.abs(exits - network.places[chains.ends]) < 1.3 * network.end_widths_m + 2 * ground.cell_m
+    return exits, near & (chains.degrees[chains.ends] == 1)
 
 
 def _without(network: Network, links: Flags) -> Network:
@@ -41,13 +42,18 @@ def _drop_islands(network: Network, island_m: float) -> Network:
     return _without(network, np.bincount(pieces, network.link_lengths_m())[pieces] < island_m)
 
 
-def _prune_spurs(network: Network, spur_m: float) -> Network:
+def _prune_spurs(network: Network, ground: Ground, spur_m: float) -> Network:
     # Twice, as a forked spur leaves its stem. More rounds would eat ragged roads from their ends.
     for _ in range(2 if spur_m else 0):
         chains = network.chains
         degrees = chains.degrees[chains.ends]
         inside_m = (network.end_widths_m * (degrees > 2)).sum(axis=1) / 2
-        spurs = ((degrees == 1).sum(axis=1) == 1) & (chains.lengths < inside_m + spur_m)
+        exits, leaving = ways_out(network, ground)
+        # A road that leaves the image is short only in this image.
+        beyond_m = np.abs(exits - network.places[chains.ends])
+        beyond_m = (beyond_m * (leaving & (beyond_m < 1.5 * inside_m[:, None]))).sum(axis=1)
+        needed_m = inside_m + np.where(beyond_m, min(_NOISE_M, spur_m), spur_m)
+        spurs = ((degrees == 1).sum(axis=1) == 1) & (chains.lengths + beyond_m < needed_m)
         network = _without(network, spurs[chains.chain_of_link])
     return network
 
@@ -59,7 +65,7 @@ def _bridge_gaps(network: Network, gap_m: float) -> Network:
         return network
     ends = chains.ends[dead]
     ahead = np.zeros(len(network.places), np.complex128)
-    ahead[ends] = headings(network)[1][dead]
+    ahead[ends] = network.headings[1][dead]
     # Thinning stops half a width short of the gap, on both of its sides.
     slack_m = np.zeros(len(network.places))
     slack_m[chains.points] = network.chain_widths_m[chains.chain_along] / 2

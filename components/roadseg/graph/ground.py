@@ -6,6 +6,8 @@ import shapely
 from roadseg.graph.network import Numbers, Places, Shapes, as_pairs
 from roadseg.rasters.grid import LON_LAT, Grid
 
+CELL_M = 0.8  # Maps are thinned on cells of about this size: finer ones cost more and add only spurs.
+
 
 class Ground:
     """A flat frame in metres that fits the middle of the grid, and exact geodesics for all of it."""
@@ -15,6 +17,10 @@ class Ground:
         steps = grid.metres_per_pixel if grid.crs else np.eye(2) * assumed_resolution_m
         # The moves on the ground of one step along a row and of one step down a column.
         self.across, self.down = (complex(*step) for step in steps.T)
+        self.pixel_m = np.abs([self.down, self.across])
+        # Pairs are (rows, columns). A plain image's scale is a guess, so its cells stay within 2 pixels.
+        self.cell_px = np.clip(np.round(CELL_M / self.pixel_m), 1, 32 if grid.crs else 2).astype(np.intp)
+        self.cell_m = float((self.cell_px * self.pixel_m).min())
 
     def to_metres(self, x: Numbers, y: Numbers) -> Places:
         return np.asarray(x * self.across + y * self.down)
@@ -22,6 +28,17 @@ class Ground:
     def to_pixels(self, places: Places) -> tuple[Numbers, Numbers]:
         area = (self.across.conjugate() * self.down).imag
         return -(places * self.down.conjugate()).imag / area, (places * self.across.conjugate()).imag / area
+
+    def to_edge_m(self, starts: Places, directions: Places) -> Numbers:
+        """How far rays go before they leave the image."""
+        axes = zip(
+            self.to_pixels(starts),
+            self.to_pixels(directions),
+            (self.grid.width, self.grid.height),
+            strict=True,
+        )
+        x, y = (np.where(step > 0, size - at, at) / np.maximum(np.abs(step), 1e-9) for at, step, size in axes)
+        return np.asarray(np.minimum(x, y))
 
     def lines_in_metres(self, lines: Shapes) -> Shapes:
         return np.asarray(shapely.transform(lines, lambda pixels: as_pairs(self.to_metres(*pixels.T))))

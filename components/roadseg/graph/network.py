@@ -88,6 +88,7 @@ class Network:
 
     places: Places
     widths_m: Numbers
+    """NaN where it could not be measured."""
     confidences: Numbers
     links: Indices
     """Links x 2 points."""
@@ -100,17 +101,32 @@ class Network:
 
     @cached_property
     def chain_widths_m(self) -> Numbers:
-        """Medians, since a cross-section near a junction runs down the side road."""
+        """Medians. A chain too short to be measured clear of its neighbours takes their width."""
         chains = self.chains
         widths = self.widths_m[chains.points]
-        return widths[np.lexsort((widths, chains.chain_along))][(chains.first + chains.last) // 2]
+        measured = np.bincount(chains.chain_along, ~np.isnan(widths)).astype(np.intp)
+        medians = widths[np.lexsort((widths, chains.chain_along))][chains.first + measured // 2]
+        return np.where(measured, medians, self._at_ends(medians).max(axis=1))
 
     @cached_property
     def end_widths_m(self) -> Numbers:
-        """Chains x 2: the width of the roads that meet at each end, long ones counting most."""
-        ends, weights = self.chains.ends, np.repeat(self.chains.lengths + 1e-9, 2)
-        sums = np.bincount(ends.ravel(), weights * np.repeat(self.chain_widths_m, 2))
-        return np.asarray(sums[ends] / np.bincount(ends.ravel(), weights)[ends])
+        """Chains x 2: the width of the roads that meet at each end."""
+        return self._at_ends(self.chain_widths_m)
+
+    @cached_property
+    def headings(self) -> tuple[Places, Places]:
+        """Chains x 2: a place just clear of each end's distortion, and the unit direction of travel there."""
+        chains, lengths = self.chains, self.chains.lengths[:, None]
+        clear_m = np.minimum(0.7 * self.end_widths_m, lengths / 3)
+        anchors = chains.inward(clear_m)
+        behind = chains.inward(np.minimum(clear_m + self.end_widths_m + 3, lengths - clear_m))
+        return anchors, np.exp(1j * np.angle(anchors - behind))
+
+    def _at_ends(self, per_chain: Numbers) -> Numbers:
+        """The mean of the known values of the chains that meet at each end, long ones counting most."""
+        ends, weights = self.chains.ends, np.repeat(self.chains.lengths * ~np.isnan(per_chain), 2)
+        sums = np.bincount(ends.ravel(), weights * np.repeat(np.nan_to_num(per_chain), 2))
+        return np.asarray(sums[ends] / np.maximum(np.bincount(ends.ravel(), weights)[ends], 1e-9))
 
     def link_lengths_m(self) -> Numbers:
         return np.abs(self.places[self.links[:, 0]] - self.places[self.links[:, 1]])

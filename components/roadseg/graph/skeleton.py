@@ -20,7 +20,6 @@ from roadseg.metrics import road_pixels
 from roadseg.rasters.grid import Reader
 from roadseg.settings.graph import GraphSettings
 
-CELL_M = 0.8
 BLOCK_PX = 3072
 _THREADS = 2
 _SQUARE = 4  # The cells of one line in a square of this side become one point.
@@ -39,12 +38,9 @@ class _Piece(NamedTuple):
 class Skeleton:
     def __init__(self, ground: Ground, threshold: float, settings: GraphSettings) -> None:
         self.ground, self.threshold = ground, threshold
-        pixel_m = np.abs([ground.down, ground.across])
-        # Pairs are (rows, columns). A plain image's scale is a guess, so its cells stay within 2 pixels.
-        self.cell_px = np.clip(np.round(CELL_M / pixel_m), 1, 32 if ground.grid.crs else 2).astype(int)
-        self.cell_m = float((self.cell_px * pixel_m).min())
-        self.rounds = max(math.ceil(settings.max_width_m / 2 / self.cell_m), 8)
-        self.hole_cells = settings.hole_m / (self.cell_px * pixel_m)
+        self.cell_px = ground.cell_px
+        self.rounds = max(math.ceil(settings.max_width_m / 2 / ground.cell_m), 8)
+        self.hole_cells = settings.hole_m / (self.cell_px * ground.pixel_m)
         reach = thinning.reach(self.rounds) + self.hole_cells.max()
         self.margin = _SQUARE * (math.ceil(reach / _SQUARE) + 3)
         self.size_px = np.array([ground.grid.height, ground.grid.width])
@@ -108,7 +104,7 @@ class Skeleton:
     ) -> tuple[Places, Numbers, Numbers]:
         """The road's middle, width and mean probability across each place, from the map's own pixels."""
         per_cell = 3
-        step_m = self.cell_m / per_cell
+        step_m = self.ground.cell_m / per_cell
         offsets = (np.arange(self.rounds * per_cell, dtype=np.float32) + 0.5) * np.float32(step_m)
         offsets = np.stack([offsets, -offsets])
         maps = []
@@ -130,10 +126,12 @@ class Skeleton:
         counts = road.sum(axis=2)
         total = counts.sum(axis=1)
         shifts = (counts[:, 0] - counts[:, 1]) * step_m / 2
-        # A larger shift means that the section left along a side road.
-        shifts[np.abs(shifts) > 1.5 * self.cell_m] = 0
+        # A section that is lopsided left along a side road. One that never ends ran down a crossing one.
+        lopsided = np.abs(shifts) > 1.5 * self.ground.cell_m
+        widths_m = np.where(lopsided, 2 * counts.min(axis=1), total) * step_m
+        widths_m[road[..., -1].all(axis=1) | (widths_m == 0)] = np.nan
         means = (samples * road).sum(axis=(1, 2)) / np.maximum(total, 1)
-        return places + shifts * normals, total * step_m, np.where(total, means, samples[:, 0, 0]) / 255
+        return places + shifts * ~lopsided * normals, widths_m, np.where(total, means, samples[:, 0, 0]) / 255
 
 
 def _link_cells(lines: Bytes) -> tuple[Indices, Indices]:

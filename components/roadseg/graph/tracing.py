@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from roadseg.graph.cleaning import clean, headings
+from roadseg.graph.cleaning import clean, ways_out
 from roadseg.graph.ground import Ground
 from roadseg.graph.network import Indices, Network, Numbers, Places, Shapes, as_pairs
 from roadseg.graph.skeleton import Skeleton
@@ -31,10 +31,9 @@ class RoadGraph:
 def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGraph:
     """Pixels whose probability is above the threshold are road."""
     ground = Ground(road_map.grid, settings.assumed_resolution_m)
-    skeleton = Skeleton(ground, threshold, settings)
-    network = clean(skeleton.read(road_map), settings)
+    network = clean(Skeleton(ground, threshold, settings).read(road_map), ground, settings)
     chains = network.chains
-    lines = _lines(network, ground, tolerance_m=0.6 * skeleton.cell_m)
+    lines = _lines(network, ground)
     lengths = ground.lengths(lines)
 
     def mean_by_length(per_link: Numbers) -> Numbers:
@@ -54,14 +53,13 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
     )
 
 
-def _lines(network: Network, ground: Ground, tolerance_m: float) -> Shapes:
+def _lines(network: Network, ground: Ground) -> Shapes:
     """Thinning bends lines near junctions and the image's edge. There they are continued straight."""
     chains = network.chains
-    anchors, ahead = headings(network)
+    anchors, _ = network.headings
     degrees = chains.degrees[chains.ends]
-    exits = _exits(anchors, ahead, ground)
-    leaving = (degrees == 1) & (np.abs(exits - anchors) < 2 * network.end_widths_m + 4 * tolerance_m)
-    ends = np.where(degrees > 2, _meeting_places(network, anchors, ahead), network.places[chains.ends])
+    exits, leaving = ways_out(network, ground)
+    ends = np.where(degrees > 2, _meeting_places(network), network.places[chains.ends])
     ends = np.where(leaving, exits, ends)
 
     bent_m = np.abs(anchors - network.places[chains.ends]) * (leaving | (degrees > 2))
@@ -75,14 +73,15 @@ def _lines(network: Network, ground: Ground, tolerance_m: float) -> Shapes:
     if not len(pixels):
         return np.empty(0, object)
     lines = shapely.linestrings(pixels, indices=chain[kept])
-    simple = shapely.simplify(lines, tolerance_m / abs(ground.across), preserve_topology=False)
+    simple = shapely.simplify(lines, 0.6 * ground.cell_m / abs(ground.across), preserve_topology=False)
     # Simplifying may flatten a small ring, or move its start away from its node.
     return np.where(chains.ends[:, 0] == chains.ends[:, 1], lines, simple)
 
 
-def _meeting_places(network: Network, anchors: Places, ahead: Places) -> Places:
+def _meeting_places(network: Network) -> Places:
     """For each chain end, the place nearest to the straight continuations of all chains at its node."""
     chains = network.chains
+    anchors, ahead = network.headings
     nodes, node = np.unique(chains.ends, return_inverse=True)
     here = network.places[chains.ends]
     normals = as_pairs(1j * ahead)
@@ -95,15 +94,3 @@ def _meeting_places(network: Network, anchors: Places, ahead: Places) -> Places:
     moves = (np.linalg.solve(matrices, pulls[..., None])[..., 0] @ [1, 1j])[node]
     limited = np.minimum(np.abs(moves), network.end_widths_m / 2) * np.exp(1j * np.angle(moves))
     return np.asarray(here + limited)
-
-
-def _exits(starts: Places, directions: Places, ground: Ground) -> Places:
-    """Where rays leave the image."""
-    sizes = (ground.grid.width, ground.grid.height)
-    distances = [
-        np.where(step > 0, size - start, start) / np.maximum(np.abs(step), 1e-9)
-        for start, step, size in zip(
-            ground.to_pixels(starts), ground.to_pixels(directions), sizes, strict=True
-        )
-    ]
-    return np.asarray(starts + directions * np.minimum(*distances))

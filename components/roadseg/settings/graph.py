@@ -8,7 +8,7 @@ from roadseg.settings.section import Section
 class GraphSettings(Section):
     spur_m: float = Field(5, ge=0, le=1000)
     """Dead ends that stick out of their road by less than this are removed."""
-    gap_m: float = Field(10, ge=0, le=100)
+    gap_m: float = Field(8, ge=0, le=100)
     """A dead end is joined to the road ahead of it across a gap of up to this length."""
     island_m: float = Field(15, ge=0)
     """Unconnected pieces with less road than this are removed."""
