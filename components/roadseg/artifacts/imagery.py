@@ -8,6 +8,8 @@ class Imagery(BaseModel):
 
     bands: tuple[int, ...] = (1, 2, 3)
     """Source bands, counted from 1, in the order of the network's channels."""
+    infrared: bool = False
+    """The last band is never transparency, whatever the file calls it."""
     value_ranges: tuple[tuple[float, float], ...] | None = None
     """For imagery deeper than 8 bits: each band's values that map to 0 and 255."""
     resolution_m: float | None = None

@@ -1,0 +1,84 @@
+"""The fetch stage: from users' files or an area to a checked dataset, and checked images to predict."""
+
+from contextlib import ExitStack
+
+from roadseg.artifacts.dataset import DatasetManifest, Role
+from roadseg.artifacts.images import FILES, ImagesManifest
+from roadseg.artifacts.publishing import new_artifact
+from roadseg.errors import InputError
+from roadseg.rasters.archives import unpacked
+from roadseg.rasters.labels import open_labels
+from roadseg.rasters.listing import find_images, image_credits
+from roadseg.settings.area import AreaSettings
+from roadseg.settings.data import DataSettings
+from roadseg.sources.building import Source, build_dataset
+from roadseg.sources.findings import Findings
+from roadseg.sources.unlabelled import check_images, write_images
+from roadseg.storage import Uri
+from roadseg.stores.scratch import temporary_folder
+from roadseg.submissions.ids import image_ids
+
+
+def fetch(
+    out: Uri,
+    *,
+    data: Uri | None,
+    labels: Uri | None = None,
+    additional: Uri | None = None,
+    settings: DataSettings,
+    area: AreaSettings,
+    cache: Uri | None = None,
+) -> None:
+    """Write a dataset. An area's pairs are its main data, or additional data if `data` is given."""
+    if not data and not area.requested:
+        raise InputError(
+            "There is nothing to train on. Give --data, or an area such as --set area.cities=boston."
+        )
+    if labels and not data:
+        raise InputError("--labels needs --data, the images that they belong to.")
+    with new_artifact(out, DatasetManifest.KIND) as folder, ExitStack() as stack:
+        sources = []
+        if data:
+            given = stack.enter_context(open_labels(labels, settings)) if labels else None
+            sources.append(Source(stack.enter_context(unpacked(data, download=True)), "main", given))
+        if additional:
+            sources.append(Source(stack.enter_context(unpacked(additional, download=True)), "additional"))
+        if area.requested:
+            if data:  # An area costs time and money, so the user's own files are tried first.
+                with temporary_folder() as trial:
+                    build_dataset(trial, sources, settings, check_only=True)
+            sources.append(_fetch_pairs(area, "additional" if data else "main", cache, stack))
+        build_dataset(folder, sources, settings)
+
+
+def fetch_images(images: Uri | None, out: Uri, settings: DataSettings, *, check_ids: bool = True) -> None:
+    """Write an images artifact. With `check_ids`, each image needs its own id in a submission CSV."""
+    with new_artifact(out, ImagesManifest.KIND) as folder:
+        if not images:
+            write_images(folder, [])
+            return
+        findings = Findings()
+        with find_images(images, problems=findings.problems) as files:
+            if check_ids and not findings.problems:
+                with findings.noting_problems():
+                    image_ids(file.name for file in files)
+            check_images(files, settings, findings)
+            findings.raise_problems()
+            write_images(folder, files, image_credits(images))
+
+
+def fetch_area_images(area: AreaSettings, out: Uri, cache: Uri | None = None) -> None:
+    """Write an images artifact that holds an area whole, without labels, for prediction."""
+    from roadseg.sources.area.fetching import WHOLE_NAME, fetch_imagery
+
+    with new_artifact(out, ImagesManifest.KIND) as folder:
+        fetched = fetch_imagery(area, folder / FILES, cache)
+        ImagesManifest(images={"area": f"{FILES}/{WHOLE_NAME}"}, credits=fetched.credits).write(folder)
+
+
+def _fetch_pairs(area: AreaSettings, role: Role, cache: Uri | None, stack: ExitStack) -> Source:
+    from roadseg.sources.area.fetching import fetch_pairs
+
+    folder = stack.enter_context(temporary_folder())
+    fetched = fetch_pairs(area, folder, cache)
+    return Source(str(folder), role, None, fetched.credits, tuple(fetched.dropped.items()), drawn=True)

@@ -1,0 +1,103 @@
+"""The fetch stage's commands."""
+
+from typing import Annotated, Any
+
+import typer
+
+from roadseg.errors import InputError
+from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+
+app = typer.Typer()
+
+
+def _files(help_text: str) -> Any:
+    return typer.Option(metavar="PATH", help=help_text)
+
+
+def _area(name: str, metavar: str, help_text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_text, rich_help_panel="An area")
+
+
+@app.command()
+def fetch(
+    out: Annotated[str | None, _files("Where to write: a local path or gs:// URI.")] = None,
+    data: Annotated[str | None, _files("Folder or zip of images and labels, an image, or a dataset.")] = None,
+    labels: Annotated[str | None, _files("Masks or a vector file, if they are not in --data.")] = None,
+    additional: Annotated[str | None, _files("More pairs, to train on before --data.")] = None,
+    bbox: Annotated[str | None, _area("--bbox", "W,S,E,N", "A box, in degrees.")] = None,
+    polygons: Annotated[str | None, _area("--area", "FILE", "Polygons to fetch from.")] = None,
+    cities: Annotated[str | None, _area("--cities", "NAMES", "Such as boston,chicago.")] = None,
+    exclude: Annotated[str | None, _area("--exclude", "FILE", "Ground that no sample may touch.")] = None,
+    count: Annotated[str | None, _area("--count", "N", "Pairs to fetch.")] = None,
+    resolution: Annotated[str | None, _area("--resolution", "METRES", "Ground size of a pixel.")] = None,
+    seed: Annotated[str | None, _area("--seed", "N", "Decides where the samples fall.")] = None,
+    source: Annotated[str | None, _area("--source", "KIND", "naip, xyz, wms, cog or google.")] = None,
+    url: Annotated[str | None, _area("--url", "URL", "Address of the imagery.")] = None,
+    osm_file: Annotated[str | None, _area("--osm-file", "FILE", "Roads from an .osm.pbf extract.")] = None,
+    cache: Annotated[
+        str | None, _area("--cache", "PATH", "Where replies are kept. Default: OUT.cache")
+    ] = None,
+    whole: Annotated[bool, _area("--whole", "", "Fetch all of it without labels, to predict.")] = False,
+    dry_run: Annotated[bool, _area("--dry-run", "", "Print the request count and cost, and stop.")] = False,
+    preset: Preset = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Check your images and labels, or fetch an area, and write a dataset."""
+    flags = {
+        "bbox": bbox,
+        "polygons": polygons,
+        "cities": cities,
+        "exclude": exclude,
+        "count": count,
+        "resolution_m": resolution,
+        "seed": seed,
+        "source": source,
+        "url": url,
+        "osm_file": osm_file,
+    }
+    given = [f"area.{key}={value}" for key, value in flags.items() if value is not None]
+    settings = settings_from(preset, config, [*(assignments or ()), *given])
+    if (whole or dry_run or given) and not settings.area.requested:
+        raise InputError("These options are for fetching an area. Name one with --bbox, --area or --cities.")
+    if whole and (data or labels or additional):
+        raise InputError("--whole fetches imagery to predict. Leave out --data, --labels and --additional.")
+    if dry_run:
+        from roadseg.sources.area.fetching import plan
+
+        typer.echo(plan(settings.area, whole))
+        return
+    if not out:
+        raise InputError("--out is missing. Name a new or empty folder for the result.")
+
+    from roadseg.stages import fetch as stage
+
+    cache = cache or f"{out.rstrip('/')}.cache"
+    if whole:
+        stage.fetch_area_images(settings.area, out, cache)
+    else:
+        stage.fetch(
+            out,
+            data=data,
+            labels=labels,
+            additional=additional,
+            settings=settings.data,
+            area=settings.area,
+            cache=cache,
+        )
+    typer.echo(out)
+
+
+@app.command("check-images")
+def check_images(
+    out: Out,
+    images: Annotated[str | None, _files("The images to predict: a file, zip or folder.")] = None,
+    preset: Preset = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Check the images to predict, and gather them in one artifact."""
+    from roadseg.stages.fetch import fetch_images
+
+    fetch_images(images, out, settings_from(preset, config, assignments).data)
+    typer.echo(out)
