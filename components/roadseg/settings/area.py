@@ -54,7 +54,7 @@ class AreaSettings(Section):
     cities: Annotated[tuple[str, ...], CommaSeparated] = ()
     """Cities to fetch from, such as `boston,chicago`. `paper` stands for the 2020 recipe's seven."""
     exclude: str | None = None
-    """Ground that no sample may touch: a file of polygons, or a GeoTIFF whose extent is meant."""
+    """Ground that no sample may touch: a file of polygons, or GeoTIFFs (a file, folder or zip)."""
     exclude_bbox: Box | None = None
     """A box that no sample may touch: west,south,east,north in degrees."""
     count: int | None = Field(None, ge=1, le=MAX_COUNT)
