@@ -1,0 +1,18 @@
+"""The region artifact: what the prediction-only pipeline gives its user.
+
+manifest.json               RegionManifest
+predictions/                the predictions artifact
+roads.geojson, roads.gpkg   the road graph
+"""
+
+from roadseg.artifacts.manifest import Manifest
+
+PREDICTIONS = "predictions"
+GEOJSON = "roads.geojson"
+GEOPACKAGE = "roads.gpkg"
+
+
+class RegionManifest(Manifest):
+    KIND = "region"
+    VERSION = 1
+    OPTIONAL = ("*",)

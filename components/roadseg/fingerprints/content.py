@@ -1,0 +1,63 @@
+"""A digest of what lies at a URI, which changes whenever a reader could see a difference."""
+
+import hashlib
+import json
+import posixpath
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
+
+from roadseg import storage
+from roadseg.errors import InputError
+from roadseg.settings.area import is_web_address
+
+# GDAL reads these with a file: some in place of its extension, some after it.
+_BESIDE = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".pgw", ".jgw", ".wld")
+_AFTER = (".aux.xml", ".msk", ".ovr", "-wal")
+_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def content_digest(uri: str) -> str:
+    """Of a folder's files, or of one file and its companions. Dates and hidden files do not count."""
+    return hashlib.sha256(json.dumps(_digests(uri, {uri}), sort_keys=True).encode()).hexdigest()
+
+
+def _digests(uri: str, seen: set[str]) -> dict[str, object]:
+    digests: dict[str, object] = {}
+    if _is_file(uri):
+        stem = posixpath.splitext(uri)[0]
+        beside = [stem + suffix for known in _BESIDE for suffix in (known, known.upper())]
+        files = [uri, *filter(_is_file, [*beside, *(uri + suffix for suffix in _AFTER)])]
+        for file in files:
+            digests |= storage.file_digests(file)
+    else:
+        digests |= {name: digest for name, digest in storage.file_digests(uri).items() if _is_read(name)}
+        files = [storage.join(uri, name) for name in digests]
+    mosaics = [file for file in files if file.lower().endswith(".vrt")]
+    for tile in (tile for mosaic in mosaics for tile in _tiles(mosaic)):
+        if tile not in seen and not is_web_address(tile) and _is_file(tile):
+            seen.add(tile)
+            digests[tile] = _digests(tile, seen)
+    return digests
+
+
+def _is_file(uri: str) -> bool:
+    return storage.file_size(uri) is not None
+
+
+def _is_read(name: str) -> bool:
+    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in PurePosixPath(name).parts)
+
+
+def _tiles(mosaic: str) -> list[str]:
+    """The files that a VRT draws on, which may lie anywhere."""
+    try:
+        root = ElementTree.fromstring(storage.read_bytes(mosaic))
+    except ElementTree.ParseError as error:
+        raise InputError(f"{mosaic} is not a valid VRT ({error}). Build it again.") from None
+    return [
+        posixpath.join(posixpath.dirname(mosaic), source.text)
+        if source.get("relativeToVRT") == "1"
+        else source.text.replace("/vsigs/", "gs://")
+        for source in [*root.iter("SourceFilename"), *root.iter("SourceDataset")]
+        if source.text
+    ]

@@ -1,0 +1,104 @@
+"""Commands that run a whole pipeline on this machine."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+
+app = typer.Typer()
+log = logging.getLogger(__name__)
+
+Data = Annotated[str | None, typer.Option(metavar="PATH", help="Folder or zip of images beside their masks.")]
+Labels = Annotated[str | None, typer.Option(metavar="FILE", help="Vector or raster labels for --data.")]
+Additional = Annotated[str | None, typer.Option(metavar="PATH", help="More pairs, trained on before --data.")]
+Test = Annotated[str | None, typer.Option(metavar="PATH", help="Images to predict: a file, zip or folder.")]
+
+
+@app.command()
+def demo(out: Out = "runs/demo", assignments: Assignments = None) -> None:
+    """Run the pipeline on generated scenes, with no network."""
+    from roadseg_pipelines.local.demo import run_demo
+
+    scores = run_demo(settings_from("demo", None, assignments), out)
+    typer.echo(f"Patch F1 on the generated test scenes: {scores['patch_f1']:.3f}")
+    _print_run(out)
+
+
+@app.command()
+def run(
+    out: Out,
+    data: Data = None,
+    labels: Labels = None,
+    additional: Additional = None,
+    test: Test = None,
+    preset: Preset = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Train an ensemble and predict the test images. A repeat redoes only what failed or changed."""
+    from roadseg_pipelines.local import runs
+
+    settings = settings_from(preset, config, assignments)
+    runs.run(settings, out=out, data=data, labels=labels, additional=additional, test=test)
+    _print_run(out)
+
+
+@app.command()
+def region(
+    model: Annotated[str, typer.Option(metavar="PATH", help="A finished run, or one model.")],
+    out: Out,
+    images: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Imagery. Without it, area.* must name a place.")
+    ] = None,
+    shards: Annotated[
+        int, typer.Option(min=1, help="Parts to predict. A repeat keeps the finished ones.")
+    ] = 4,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Map a whole region with a trained run: GeoTIFFs and a road graph."""
+    from roadseg import storage
+    from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS
+    from roadseg_pipelines.form import read_region_form
+    from roadseg_pipelines.local.runs import map_region
+
+    settings = read_region_form(model, config or "", assignments or [])
+    map_region(settings, model=model, out=out, images=images, shards=shards)
+    typer.echo(f"Maps:  {storage.join(out, PREDICTIONS)}")
+    typer.echo(f"Roads: {storage.join(out, GEOJSON)} and {GEOPACKAGE}")
+
+
+@app.command()
+def fingerprint(
+    data: Data = None,
+    labels: Labels = None,
+    additional: Additional = None,
+    test: Test = None,
+    preset: Preset = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Check a request, and print the settings and digests that key each step."""
+    from roadseg.stages.fingerprint import fingerprint
+
+    settings = settings_from(preset, config, assignments)
+    jobs = fingerprint(
+        settings, data=data or "", labels=labels or "", additional=additional or "", test=test or ""
+    )
+    typer.echo(jobs.model_dump_json(indent=1, exclude_defaults=True))
+
+
+def _print_run(out: str) -> None:
+    from roadseg import storage
+    from roadseg.artifacts.report import METRICS, PAGE, Metrics
+    from roadseg.artifacts.run import SUBMISSION
+
+    metrics = Metrics.model_validate_json(storage.read_bytes(storage.join(out, METRICS)))
+    for warning in metrics.warnings:
+        log.warning("Warning: %s", warning)
+    if metrics.patch_f1 is not None:
+        typer.echo(f"Patch F1 on {metrics.validation_images} validation images: {metrics.patch_f1:.3f}")
+    typer.echo(f"CSV:    {storage.join(out, SUBMISSION)}")
+    typer.echo(f"Report: {storage.join(out, PAGE)}")

@@ -1,0 +1,217 @@
+"""The components. kfp copies each function's text into the pipeline, so each imports all that it uses.
+
+A `job` is a `roadseg.fingerprints.job.Job` as JSON, which the fingerprint components write.
+"""
+
+from typing import NamedTuple
+
+from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Model, Output
+
+
+def fingerprint(
+    data: str = "",
+    labels: str = "",
+    additional: str = "",
+    test: str = "",
+    out: str = "",
+    preset: str = "default",
+    config: str = "",
+    members: str = "",
+    loss: str = "",
+    threshold: str = "",
+    settings: list[str] = [],  # noqa: B006
+    gpu_type: str = "",
+    gpu_count: str = "0",
+    spot: bool = False,
+) -> NamedTuple(  # type: ignore[valid-type]
+    "Outputs",
+    [
+        # The members' jobs. kfp.local can loop only over an output of this name.
+        ("Output", list[dict[str, str]]),
+        ("check_images", str),
+        ("fetch", str),
+        ("augment", str),
+        ("ensemble", str),
+        ("evaluate", str),
+        ("export", str),
+        ("node_selector", dict),
+        ("tolerations", list),
+    ],
+):
+    """Check the request, and digest the code and data into a job for each step. Never cache it."""
+    from roadseg_pipelines.step import step
+
+    with step("fingerprint"):
+        from roadseg.stages.fingerprint import fingerprint
+        from roadseg_pipelines.form import read_form
+        from roadseg_pipelines.nodes import gpu_nodes
+
+        fields = {"members": members, "train.loss": loss, "export.threshold": threshold}
+        resolved = read_form(preset, config, fields, settings, gpu_count)
+        jobs = fingerprint(resolved, data=data, labels=labels, additional=additional, test=test, out=out)
+        branches = [{name: job.model_dump_json() for name, job in member} for member in jobs.members]
+        others = [job.model_dump_json() for name, job in jobs if name != "members"]
+        return (branches, *others, *gpu_nodes(gpu_type, gpu_count, spot))
+
+
+def check_images(images: Output[Dataset], test: str = "", job: str = "{}") -> None:
+    """Check every test image, so that a bad one fails the run before anything is fetched or trained."""
+    from roadseg_pipelines.step import step
+
+    with step("check-images", job, images) as given:
+        from roadseg.stages.fetch import fetch_images
+
+        fetch_images(test or None, images.path, given.settings.data)
+
+
+def fetch(
+    dataset: Output[Dataset],
+    data: str = "",
+    labels: str = "",
+    additional: str = "",
+    work: str = "",
+    job: str = "{}",
+) -> None:
+    """Gather images and labels from files or map services, check them, and write a dataset."""
+    from roadseg_pipelines.step import lasting_folder, step
+
+    with step("fetch", job, dataset) as given:
+        from roadseg.stages.fetch import fetch
+
+        settings = given.settings
+        fetch(
+            dataset.path,
+            data=data or None,
+            labels=labels or None,
+            additional=additional or None,
+            settings=settings.data,
+            area=settings.area,
+            cache=lasting_folder(work, dataset, "fetched") if settings.area.requested else None,
+        )
+
+
+def augment(dataset: Input[Dataset], shards: Output[Dataset], job: str = "{}") -> None:
+    """Split a dataset, and write it with its warped variants as shards."""
+    from roadseg_pipelines.step import step
+
+    with step("augment", job, shards) as given:
+        from roadseg.stages.augment import augment
+
+        augment(dataset.path, shards.path, given.settings.augment)
+
+
+def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str = "{}") -> None:
+    """Train one member, going on from its checkpoint in `work` if it has one."""
+    from roadseg_pipelines.step import lasting_folder, step
+
+    with step("train", job, model) as given:
+        from roadseg.stages.train import train
+
+        # The job's key keeps changed code or starting weights from resuming an older training.
+        checkpoints = lasting_folder(work, model, "checkpoints", given.key)
+        settings = given.settings
+        train(shards.path, model.path, settings.members[0], device=settings.device, checkpoints=checkpoints)
+
+
+def predict(
+    images: Input[Dataset],
+    predictions: Output[Artifact],
+    model: Input[Model] = None,
+    model_uri: str = "",
+    dataset: Input[Dataset] = None,
+    job: str = "{}",
+) -> None:
+    """Predict with `model`, or with the run or model at `model_uri`. A dataset adds validation maps."""
+    from roadseg_pipelines.step import step
+
+    with step("predict", job, predictions) as given:
+        from roadseg.stages.predict import predict
+
+        predict(
+            model.path if model else model_uri,
+            images.path,
+            predictions.path,
+            given.settings.predict,
+            dataset=dataset.path if dataset else None,
+            device=given.settings.device,
+            part=given.part,
+        )
+
+
+def ensemble(
+    predictions: Input[list[Artifact]], dataset: Input[Dataset], mean: Output[Artifact], job: str = "{}"
+) -> None:
+    """Average the members' probabilities, with weights and thresholds fitted on validation data."""
+    from roadseg_pipelines.step import step
+
+    with step("ensemble", job, mean) as given:
+        from roadseg.stages.ensemble import ensemble
+
+        ensemble(
+            [member.path for member in predictions], mean.path, given.settings.ensemble, dataset=dataset.path
+        )
+
+
+def evaluate(
+    dataset: Input[Dataset],
+    images: Input[Dataset],
+    models: Input[list[Model]],
+    predictions: Input[list[Artifact]],
+    mean: Input[Artifact],
+    report: Output[Artifact],
+    metrics: Output[Metrics],
+    page: Output[HTML],
+    job: str = "{}",
+) -> None:
+    """Score the members and the ensemble on validation data, and write the report."""
+    from roadseg_pipelines.step import step
+
+    with step("evaluate", job, report, metrics, page) as given:
+        import json
+        import shutil
+        from pathlib import Path
+
+        from roadseg.artifacts.report import METRICS, PAGE
+        from roadseg.stages.report import report as write_report
+
+        write_report(
+            dataset.path,
+            images.path,
+            [member.path for member in models],
+            [member.path for member in predictions],
+            mean.path,
+            report.path,
+            given.settings.export,
+            given.settings.graph,
+        )
+        shutil.copyfile(Path(report.path, PAGE), page.path)
+        shutil.copyfile(Path(report.path, METRICS), metrics.path)
+        for name, value in json.loads(Path(metrics.path).read_bytes()).items():
+            if isinstance(value, float):
+                metrics.log_metric(name, value)
+
+
+def export(
+    report: Input[Artifact],
+    models: Input[list[Model]],
+    predictions: Input[list[Artifact]],
+    mean: Input[Artifact],
+    run: Output[Artifact],
+    out: str = "",
+    job: str = "{}",
+) -> None:
+    """Write the RUN folder to `out`, or else as the `run` artifact. Never cache it."""
+    from roadseg_pipelines.step import step
+
+    with step("export", job) as given:
+        from roadseg.stages.assemble import assemble
+
+        assemble(
+            report.path,
+            [member.path for member in models],
+            [member.path for member in predictions],
+            mean.path,
+            given.settings,
+            out or run.path,
+        )
+        run.metadata["location"] = out or run.uri

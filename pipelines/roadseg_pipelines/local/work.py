@@ -1,0 +1,104 @@
+"""The local runner's folder, normally RUN/.work.
+
+roadseg.txt                 marks the folder as ours
+steps/                      kfp's pipeline root, with the steps' artifacts
+cache/                      kfp's cache: for each finished step, a JSON file that names its artifacts
+checkpoints/, fetched/      the pipeline's `work`: what a step that is cut short goes on from
+tmp/                        the steps' temporary files, which a run holds locked
+arguments.json, run.log     the last run's parameters, and all that kfp and its steps printed
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from roadseg import storage
+from roadseg.artifacts.publishing import WORK, check_destination
+from roadseg.errors import InputError, RoadsegError
+from roadseg.fingerprints.content import content_digest
+from roadseg.stores.scratch import exclusive_folder
+from roadseg_pipelines.step import DIGEST
+
+_NOTE = (
+    "roadseg keeps finished steps and checkpoints here. Deleting the folder only costs a rerun its time.\n"
+)
+
+
+class WorkFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.steps, self.cache, self.tmp = path / "steps", path / "cache", path / "tmp"
+        self.arguments, self.log = path / "arguments.json", path / "run.log"
+
+    def drop_damaged(self) -> None:
+        """Forget steps whose artifacts have changed, and delete whatever no finished step owns."""
+        kept: set[Path] = set()
+        for entry in self.cache.glob("*.json"):
+            if (artifacts := self._sound_artifacts(entry)) is None:
+                entry.unlink()
+            else:
+                kept.update(artifacts)
+        _remove_except(self.steps, kept, {parent for path in kept for parent in path.parents})
+
+    def _sound_artifacts(self, entry: Path) -> list[Path] | None:
+        try:
+            outputs = [
+                output for output in json.loads(entry.read_bytes()).values() if isinstance(output, dict)
+            ]
+            digests = {Path(output["uri"]): output["metadata"][DIGEST] for output in outputs}
+        except (ValueError, KeyError):
+            return None
+        for path, digest in digests.items():
+            # The entries of a copied folder point into the original, which may go at any time.
+            if (
+                not path.is_relative_to(self.steps)
+                or not path.exists()
+                or content_digest(str(path)) != digest
+            ):
+                return None
+        return list(digests)
+
+
+@contextmanager
+def claim_work(out: str, kind: str) -> Iterator[WorkFolder]:
+    """The work folder of a run that writes an artifact of `kind` to `out`, locked against other runs."""
+    check_destination(out, kind)  # Before anything is put into what may be a stranger's folder.
+    work = WorkFolder(_location(out))
+    note = work.path / "roadseg.txt"
+    if work.path.is_dir() and any(work.path.iterdir()) and not note.exists():
+        raise InputError(f"{work.path} holds files that roadseg did not write. Choose another --out.")
+    work.path.mkdir(parents=True, exist_ok=True)
+    note.write_text(_NOTE)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(exclusive_folder(work.tmp))
+        except BlockingIOError:
+            raise RoadsegError(
+                f"Another run is writing to {out}. Wait for it, or choose another --out."
+            ) from None
+        work.steps.mkdir(exist_ok=True)
+        yield work
+
+
+def _location(out: str) -> Path:
+    if not storage.is_remote(out):
+        return Path(out, WORK).resolve()
+    # kfp.local cannot use a bucket as its root.
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
+    return cache / "roadseg" / "runs" / hashlib.sha256(out.rstrip("/").encode()).hexdigest()[:16]
+
+
+def _remove_except(folder: Path, kept: set[Path], parents: set[Path]) -> None:
+    for path in folder.iterdir():
+        if path in parents:
+            _remove_except(path, kept, parents)
+        elif path in kept:
+            continue
+        elif path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
