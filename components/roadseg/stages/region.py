@@ -1,0 +1,146 @@
+"""The stages that only the prediction pipeline has: gather imagery, plan its shards, and join them."""
+
+import logging
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from roadseg import storage
+from roadseg.artifacts.manifest import kind_of
+from roadseg.artifacts.maps import blocks, open_map, stays_inside, write_map
+from roadseg.artifacts.model import ModelManifest
+from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, PredictionsManifest
+from roadseg.artifacts.publishing import new_artifact
+from roadseg.artifacts.run import RunManifest
+from roadseg.errors import InputError
+from roadseg.inference.mapping import STRIP_PX
+from roadseg.inference.review import write_review
+from roadseg.rasters.grid import Grid
+from roadseg.rasters.listing import find_images
+from roadseg.rasters.naming import without_suffix
+from roadseg.rasters.raster import open_raster
+from roadseg.settings.area import AreaSettings
+from roadseg.settings.prediction import EnsembleSettings
+from roadseg.settings.run import Settings
+
+MAX_SHARDS = 1000
+
+log = logging.getLogger(__name__)
+
+
+def gather(
+    model: storage.Uri,
+    images: storage.Uri | None,
+    out: storage.Uri,
+    settings: Settings,
+    cache: storage.Uri | None = None,
+) -> None:
+    """Check the images, or fetch the settings' area, and write an images artifact."""
+    from roadseg.stages.fetch import fetch_area_images, fetch_images
+
+    if bool(images) == settings.area.requested:
+        raise InputError("Give either --images or an area (area.bbox, area.polygons or area.cities) to map.")
+    imagery = _first_member(model).imagery  # A wrong model must fail before any imagery is paid for.
+    if images:
+        fetch_images(images, out, settings.data.model_copy(update={"bands": imagery.bands}), check_ids=False)
+    elif max(imagery.bands) > 3 or imagery.value_ranges:
+        raise InputError(f"Areas come as 8-bit RGB, but {model} was trained on other imagery. Give --images.")
+    else:
+        area = settings.area
+        if imagery.resolution_m and area.resolution_m == AreaSettings().resolution_m:
+            log.info("Fetching at the model's resolution, %.2g m", imagery.resolution_m)
+            area = area.model_copy(update={"resolution_m": imagery.resolution_m})
+        fetch_area_images(area, out, cache)
+
+
+def plan_shards(images: storage.Uri, shards: int) -> list[int]:
+    """The shards' indices. There are fewer than asked for if the images are too small to cut so often."""
+    if not 1 <= shards <= MAX_SHARDS:
+        raise InputError(f"shards is {shards}. A region has 1 to {MAX_SHARDS} shards.")
+    strips = 0
+    with find_images(images) as files:
+        for file in files[:shards]:
+            with open_raster(file.uri) as raster:
+                strips += -(-raster.grid.height // STRIP_PX)
+    return list(range(min(shards, strips)))
+
+
+def join(shards: Sequence[storage.Uri], out: storage.Uri, settings: EnsembleSettings | None = None) -> None:
+    """Stack the shards' strips, given in any order, into the predictions that one machine would have made."""
+    ordered = _in_order(shards)
+    first = ordered[0][1]
+    with new_artifact(out, PredictionsManifest.KIND) as folder, ExitStack() as stack:
+        strips: dict[str, list[tuple[Path, str]]] = defaultdict(list)
+        for uri, manifest in ordered:
+            shard = stack.enter_context(storage.local_copy(uri))
+            for file in manifest.maps:
+                strips[without_suffix(file)].append((shard, file))
+
+        def stack_all(layer: str) -> tuple[str, ...]:
+            return tuple(_stack(name, own, layer, folder, first.credits) for name, own in strips.items())
+
+        files = stack_all(MAPS)
+        if any((shard / DISAGREEMENT).is_dir() for own in strips.values() for shard, _ in own):
+            stack_all(DISAGREEMENT)
+            write_review(folder, files, (settings or EnsembleSettings()).review_places)
+        first.model_copy(update={"maps": files, "part": None}).write(folder)
+    log.info("Joined %d shards", len(ordered))
+
+
+def _first_member(model: storage.Uri) -> ModelManifest:
+    if kind_of(model) == RunManifest.KIND:
+        model = storage.join(model, RunManifest.read(model).members[0])
+    return ModelManifest.read(model)
+
+
+def _in_order(shards: Sequence[storage.Uri]) -> list[tuple[storage.Uri, PredictionsManifest]]:
+    found = [(uri, PredictionsManifest.read(uri)) for uri in shards]
+    for uri, manifest in found:
+        if manifest.part is None or not all(map(stays_inside, manifest.maps)):
+            raise InputError(f"{uri} is not a shard. Make shards with `roadseg predict --part I/N`.")
+        if manifest.model_dump(exclude={"maps", "part"}) != found[0][1].model_dump(exclude={"maps", "part"}):
+            raise InputError(
+                f"{uri} and {shards[0]} come from different models. Predict all shards with one."
+            )
+    parts = sorted(manifest.part for _, manifest in found if manifest.part)
+    if not parts or parts != [(index, len(parts)) for index in range(len(parts))]:
+        given = ", ".join(f"{index}/{count}" for index, count in parts)
+        raise InputError(f"The shards given are: {given or 'none'}. Give each of 0/N to N-1/N once.")
+    return sorted(found, key=lambda shard: shard[1].part or ())
+
+
+def _stack(
+    name: str, strips: Sequence[tuple[Path, str]], layer: str, folder: Path, credits: Sequence[str]
+) -> str:
+    paths = [shard / layer / file for shard, file in strips]
+    if len(paths) == 1:
+        target = folder / layer / strips[0][1]
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(paths[0], target)
+        return strips[0][1]
+    grids = []
+    for path in paths:
+        with open_map(path) as strip:
+            grids.append(strip.grid)
+    whole, top = replace(grids[0], height=sum(grid.height for grid in grids)), 0
+    with write_map(folder / layer, name, whole, credits) as writer:
+        for path, grid in zip(paths, grids, strict=True):
+            expected = whole.window(top, 0, grid.height, whole.width)
+            if grid.width != whole.width or grid.crs != whole.crs or not _same_place(grid, expected):
+                raise InputError(
+                    f"The shards' strips of {name} do not fit together. Predict all from one image."
+                )
+            with open_map(path) as strip:
+                for y, x, height, width in blocks(grid):
+                    writer.write(top + y, x, *strip.read(y, x, height, width))
+            top += grid.height
+    return writer.file
+
+
+def _same_place(first: Grid, second: Grid) -> bool:
+    if first.transform is None or second.transform is None:
+        return first.transform is second.transform
+    return bool((~first.transform @ second.transform).almost_equals(first.transform.identity(), 1e-3))
