@@ -26,7 +26,7 @@ UPLOAD_CHUNK_BYTES = 16 << 20
 def _entry(blob: Blob, name: str) -> Entry:
     # Objects that were uploaded in parts have no MD5.
     digest = base64.b64decode(blob.md5_hash or blob.crc32c).hex()
-    return Entry(name, blob.size, blob.generation, lambda: digest)
+    return Entry(name, blob.size, blob.generation, blob.updated.timestamp(), lambda: digest)
 
 
 def _find(uri: str) -> Blob | None:
@@ -61,6 +61,12 @@ def _files_below(uri: str) -> Iterator[tuple[str, Blob]]:
         yield name, blob
 
 
+def _save(blob: Blob, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w+b") as file:
+        download(blob, file)
+
+
 class Bucket:
     def stat(self, uri: str) -> Entry | None:
         blob = _find(uri)
@@ -82,6 +88,9 @@ class Bucket:
         # GCS ignores ranges for objects that it stores compressed.
         return io.BytesIO(self.read_bytes(uri)) if blob.content_encoding == "gzip" else open_ranged(blob)
 
+    def get_file(self, uri: str, path: Path) -> None:
+        _save(_require(uri), path)
+
     @contextmanager
     def local_copy(self, uri: str) -> Iterator[Path]:
         blobs = dict(_files_below(uri))
@@ -94,14 +103,8 @@ class Bucket:
             raise InputError(f"{clashes[0]!r} in {uri} is both an object and a folder. Rename one of them.")
         with temporary_folder() as folder:
             copy = folder / PurePosixPath(uri).name
-
-            def save(name: str) -> None:
-                (copy / name).parent.mkdir(parents=True, exist_ok=True)
-                with (copy / name).open("w+b") as file:
-                    download(blobs[name], file)
-
             with needing_space(folder.parent):
-                in_parallel(save, blobs)
+                in_parallel(lambda name: _save(blobs[name], copy / name), blobs)
             yield copy
 
     def write(self, source: BinaryIO, uri: str, generation: int | None = None) -> int:

@@ -53,7 +53,7 @@ def _entry(path: Path, name: str) -> Entry:
 
     # A broken link is listed, so that its reader names it instead of leaving it out.
     status = path.stat() if path.exists() else path.lstat()
-    return Entry(name, status.st_size, status.st_ino, digest)
+    return Entry(name, status.st_size, status.st_ino, status.st_mtime, digest)
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[Entry]:
@@ -91,6 +91,11 @@ class Disk:
     def open_read(self, uri: str) -> BinaryIO:
         with _reading(uri):
             return Path(uri).open("rb")
+
+    def get_file(self, uri: str, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with self.open_read(uri) as source, path.open("wb") as file:
+            shutil.copyfileobj(source, file)
 
     @contextmanager
     def local_copy(self, uri: str) -> Iterator[Path]:

@@ -35,16 +35,16 @@ def download(blob: Blob, file: BinaryIO) -> None:
     if blob.content_encoding == "gzip":  # Its checksum is of the compressed bytes, which we never see.
         return _receive(blob, file)
     # The library's own check is skipped once it has resumed a cut transfer.
-    expected = base64.b64decode(blob.crc32c)
+    expected = int.from_bytes(base64.b64decode(blob.crc32c))
     for _ in range(ATTEMPTS):
         file.seek(0)
         file.truncate()
         _receive(blob, file, checksum=None)
         file.seek(0)
-        checksum = google_crc32c.Checksum()
+        checksum = 0
         while chunk := file.read(1 << 20):
-            checksum.update(chunk)
-        if checksum.digest() == expected:
+            checksum = google_crc32c.extend(checksum, chunk)
+        if checksum == expected:
             return None
     raise RoadsegError(
         f"{_uri(blob)} arrived with a wrong checksum {ATTEMPTS} times. Check the connection and any proxy."
