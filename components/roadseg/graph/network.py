@@ -117,7 +117,7 @@ class Network:
     def headings(self) -> tuple[Places, Places]:
         """Chains x 2: a place just clear of each end's distortion, and the unit direction of travel there."""
         chains, lengths = self.chains, self.chains.lengths[:, None]
-        clear_m = np.minimum(0.7 * self.end_widths_m, lengths / 3)
+        clear_m = np.minimum(self.end_widths_m + 1, lengths / 3)
         anchors = chains.inward(clear_m)
         behind = chains.inward(np.minimum(clear_m + self.end_widths_m + 3, lengths - clear_m))
         return anchors, np.exp(1j * np.angle(anchors - behind))

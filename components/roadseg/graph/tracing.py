@@ -47,7 +47,8 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
         lines,
         nodes=np.unique(chains.ends, return_inverse=True)[1],
         lengths=lengths,
-        widths=network.chain_widths_m * scales,
+        # The middle of a paved area has no width that a cross-section could find.
+        widths=np.where(network.chain_widths_m, network.chain_widths_m, settings.max_width_m) * scales,
         confidences=mean_by_length(network.confidences[network.links].mean(axis=1) * ~network.bridged),
         bridged_lengths=mean_by_length(network.bridged.astype(np.float64)) * lengths,
     )
