@@ -61,6 +61,10 @@ class Tally:
         road = road_patches(truth_levels[seen], PATCH_THRESHOLD).view(np.uint8)
         np.add.at(self._patches, (road, levels[seen]), 1)
 
+    def merge(self, other: "Tally") -> None:
+        self._patches += other._patches
+        self._pixels += other._pixels
+
     @property
     def patch_count(self) -> int:
         return int(self._patches.sum())

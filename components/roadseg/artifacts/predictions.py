@@ -7,7 +7,7 @@ disagreement/           of an ensemble: a map for each image of twice the member
 review.csv              of an ensemble: the places most worth labelling next (see `review`)
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,9 +15,9 @@ from pathlib import Path
 from roadseg import storage
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.maps import open_map, stays_inside
+from roadseg.artifacts.review import REVIEW
 from roadseg.artifacts.run import PREDICTIONS, RunManifest
 from roadseg.errors import InputError
-from roadseg.messages import listing
 from roadseg.metrics import PATCH_THRESHOLD, PIXEL_THRESHOLD
 from roadseg.rasters.grid import Grid, Reader
 from roadseg.rasters.listing import find_images
@@ -36,6 +36,7 @@ VALIDATION = "validation"
 class PredictionsManifest(Manifest):
     KIND = "predictions"
     VERSION = 1
+    OPTIONAL = (REVIEW, f"{DISAGREEMENT}/*", f"{VALIDATION}/*")
 
     maps: tuple[str, ...]
     """The files in maps/, in order. An image's name is its file's, less the suffix."""
@@ -54,6 +55,7 @@ class MasksManifest(Manifest):
 
     KIND = "masks"
     VERSION = 1
+    OPTIONAL = ("*",)
 
     threshold: float
     credits: tuple[str, ...]
@@ -102,14 +104,15 @@ def open_predictions(uri: storage.Uri, part: bool = False) -> Iterator[Predictio
             yield _from_artifact(uri, manifest, folder)
     elif kind in (None, MasksManifest.KIND):
         with find_images(uri) as files:
-            yield _from_files(uri, dict(files))
+            uris = dict(files)
+            yield Predictions(str(uri), tuple(uris), lambda name, _: open_mask(uris[name]))
     else:
         raise InputError(f"{uri} is a {kind} artifact, not predictions. Make some with `roadseg predict`.")
 
 
 def _from_artifact(uri: storage.Uri, manifest: PredictionsManifest, folder: Path) -> Predictions:
-    if absent := [file for file in manifest.maps if not stays_inside(file) or not (folder / file).is_file()]:
-        raise InputError(f"{uri} lacks the maps {listing(absent)}. Copy it again, or predict again.")
+    if not all(map(stays_inside, manifest.maps)):
+        raise InputError(f"{uri} names a map outside itself. Copy it again, or predict again.")
     files = {without_suffix(file): folder / file for file in manifest.maps}
     validation = storage.join(uri, VALIDATION)
     return Predictions(
@@ -124,18 +127,6 @@ def _from_artifact(uri: storage.Uri, manifest: PredictionsManifest, folder: Path
         part=manifest.part,
         validation=validation if kind_of(validation) == PredictionsManifest.KIND else None,
     )
-
-
-def _from_files(uri: storage.Uri, files: Mapping[str, str]) -> Predictions:
-    own_folders = tuple(
-        storage.join(uri, folder, "") for folder in (MAPS, DISAGREEMENT, f"{VALIDATION}/{MAPS}")
-    )
-    if any(file.startswith(own_folders) for file in files.values()):
-        raise InputError(
-            f"{uri} looks like a prediction that did not finish, as it has no manifest. Predict again, "
-            f"or name the folder of maps itself: {own_folders[0]}"
-        )
-    return Predictions(str(uri), tuple(files), lambda name, _: open_mask(files[name]))
 
 
 def _from_submission(uri: storage.Uri) -> Predictions:

@@ -62,6 +62,7 @@ def common_grid(name: str, grids: Sequence[tuple[str, Grid]]) -> Grid:
             and abs(grid.from_crs(other.to_crs(corners, other.crs), other.crs) - corners).max() > 0.5
         ):
             raise InputError(
-                f"{name} lies in different places in {source} and {other_source}. Both must come from the same image."
+                f"{name} lies in different places in {source} and {other_source}. "
+                "Both must come from the same image."
             )
     return grid

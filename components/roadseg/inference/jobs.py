@@ -17,7 +17,8 @@ from roadseg.rasters.grid import SCALE_TOLERANCE, Grid, Reader
 from roadseg.rasters.listing import ImageFile
 from roadseg.rasters.scene import open_scene
 
-MAX_SCALE = 32
+MAX_ENLARGEMENT = 8
+MAX_REDUCTION = 64
 
 log = logging.getLogger(__name__)
 
@@ -63,10 +64,11 @@ def validation_jobs(dataset: storage.Uri, model: ModelManifest) -> Iterator[list
 def _scale(uri: str, resolution_m: float | None, grid: Grid) -> tuple[float, float]:
     view = grid.at_resolution(resolution_m)
     down, across = grid.height / view.height, grid.width / view.width
-    if max(down, across, 1 / down, 1 / across) > MAX_SCALE:
+    if not 1 / MAX_ENLARGEMENT <= min(down, across) <= max(down, across) <= MAX_REDUCTION:
         raise InputError(
-            f"{uri} has pixels of {grid.resolution_m:.3g} m, but the model was trained on {resolution_m:.3g} m. "
-            f"The limit is a factor of {MAX_SCALE}: check the image's CRS, or train at its resolution."
+            f"{uri} has pixels of {grid.resolution_m:.3g} m, but the model was trained on "
+            f"{resolution_m:.3g} m. Imagery may be at most {MAX_ENLARGEMENT} times coarser or "
+            f"{MAX_REDUCTION} times finer. Check the image's CRS, or train at its resolution."
         )
     return down, across
 

@@ -31,17 +31,17 @@ def write_maps(
     files, reported = [], time.monotonic()
     with ThreadPoolExecutor(1) as network:
         submit = partial(network.submit, with_symmetries(predictor, settings.tta))
-        results = each(lambda job: _write_map(job, submit, folder, settings, credits), jobs)
-        try:
-            for done, file in enumerate(results, 1):
-                files += [file] if file else []
-                due = done == len(jobs) or time.monotonic() > reported + _REPORT_EVERY_S
-                level, reported = (logging.INFO, time.monotonic()) if due else (logging.DEBUG, reported)
-                log.log(
-                    level, "Predicted %d of %d images", done, len(jobs), extra={"progress": (done, len(jobs))}
-                )
-        finally:
-            network.shutdown(cancel_futures=True)
+        # Without the network, the other threads fail at their next window instead of finishing a scene.
+        interrupt = partial(network.shutdown, wait=False, cancel_futures=True)
+        for done, file in enumerate(
+            each(lambda job: _write_map(job, submit, folder, settings, credits), jobs, interrupt), 1
+        ):
+            files += [file] if file else []
+            due = done == len(jobs) or time.monotonic() > reported + _REPORT_EVERY_S
+            level, reported = (logging.INFO, time.monotonic()) if due else (logging.DEBUG, reported)
+            log.log(
+                level, "Predicted %d of %d images", done, len(jobs), extra={"progress": (done, len(jobs))}
+            )
     return tuple(files)
 
 

@@ -14,7 +14,7 @@ from roadseg.errors import InputError
 from roadseg.inference.averaging import write_mean
 from roadseg.inference.threads import each
 from roadseg.inference.weights import fit_weights
-from roadseg.messages import listing
+from roadseg.messages import some_of
 from roadseg.metrics import Counts, Tally, patch_levels
 from roadseg.rasters.grid import Reader
 
@@ -35,8 +35,8 @@ class OutOfFold:
         for index, member in self._members.items():
             if strangers := [name for name in member.names if name not in items]:
                 raise InputError(
-                    f"{member.source} has maps of {listing(strangers)}, which {dataset} lacks. Give the dataset "
-                    "that these predictions were made with."
+                    f"{member.source} has maps of {some_of(strangers)}, which {dataset} lacks. "
+                    "Give the dataset that these predictions were made with."
                 )
             for name in member.names:
                 self._holders.setdefault(name, []).append(index)

@@ -14,8 +14,8 @@ from roadseg.inference.out_of_fold import OutOfFold
 from roadseg.inference.review import write_review
 from roadseg.inference.threads import each
 from roadseg.inference.weights import as_shares
-from roadseg.messages import require_same
 from roadseg.settings.prediction import EnsembleSettings
+from roadseg.submissions.ids import require_same
 from roadseg.submissions.table import is_submission, write_table
 from roadseg.submissions.voting import count_votes
 
@@ -35,7 +35,7 @@ def ensemble(
     shares = as_shares(settings.weights, len(predictions))
     with ExitStack() as stack:
         members = [stack.enter_context(open_predictions(uri, part=True)) for uri in predictions]
-        folder = stack.enter_context(new_artifact(out))
+        folder = stack.enter_context(new_artifact(out, PredictionsManifest.KIND))
         thresholds = None
         if dataset and any(member.validation for member in members):
             validation = OutOfFold(members, dataset, stack)
@@ -59,8 +59,8 @@ def vote(
     """Write the CSV in which road is what more than `threshold` of the files' total weight says."""
     if others := [str(uri) for uri in submissions if not is_submission(uri)]:
         raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
-    kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
     with new_file(out) as path:
+        kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
         write_table(path, kind, rows, sample_submission)
 
 

@@ -1,14 +1,12 @@
 """The predict stage: probability maps of images, from one model or from a run's whole ensemble."""
 
 import logging
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from roadseg import storage
-from roadseg.artifacts.images import ImagesManifest
 from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.maps import stays_inside
 from roadseg.artifacts.model import ModelManifest
@@ -19,10 +17,11 @@ from roadseg.errors import InputError
 from roadseg.inference.jobs import image_jobs, validation_jobs
 from roadseg.inference.mapping import write_maps
 from roadseg.inference.runtime import load_predictor
-from roadseg.rasters.listing import ImageFile, find_images
+from roadseg.rasters.listing import ImageFile, find_images, image_credits
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
 from roadseg.stages.ensemble import write_ensemble
+from roadseg.stores.scratch import temporary_folder
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +46,8 @@ def predict(
         )
     if kind == RunManifest.KIND and dataset:
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
-    credits = ImagesManifest.read(images).credits if kind_of(images) == ImagesManifest.KIND else ()
-    with find_images(images) as files, new_artifact(out) as folder:
-        task = _Task(files, credits, settings, device, part)
+    with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
+        task = _Task(files, image_credits(images), settings, device, part)
         if kind == RunManifest.KIND:
             _predict_with_run(model, task, folder)
         else:
@@ -81,7 +79,7 @@ def _predict_with_run(uri: storage.Uri, task: _Task, folder: Path) -> None:
         members = []
         for number, model in enumerate(counted, 1):
             log.info("Member %d of %d", number, len(counted))
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+            scratch = stack.enter_context(temporary_folder())
             _predict_with_model(model, task, scratch).write(scratch)
             members.append(stack.enter_context(open_predictions(scratch, part=True)))
         patch, pixel = thresholds.values()

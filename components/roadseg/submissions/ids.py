@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from roadseg.errors import InputError
-from roadseg.messages import listing
+from roadseg.messages import some_of
 
 _FINAL_NUMBER = re.compile(r"[0-9]+\Z")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -24,11 +24,28 @@ def image_ids(names: Iterable[str]) -> dict[str, str]:
         sharing[image_id(name)].append(name)
     if clashes := [f"{' and '.join(same)} (id {key})" for key, same in sharing.items() if len(same) > 1]:
         raise InputError(
-            f"These images would share an id in the submission CSV: {listing(clashes)}. The id is the "
+            f"These images would share an id in the submission CSV: {some_of(clashes, 50)}. The id is the "
             "number that ends a file's name: rename them so that each ends in its own number, or in none."
         )
     order = sorted(sharing, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
     return {key: sharing[key][0] for key in order}
+
+
+def pair_by_id(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """For each name, the other name with its id, if there is one: test_7 for 007."""
+    by_id = image_ids(others)
+    return {name: by_id[image_id(name)] for name in names if image_id(name) in by_id}
+
+
+def require_same(what: str, first: tuple[str, Sequence[str]], second: tuple[str, Sequence[str]]) -> None:
+    """Given two sources, each with its names, refuse by naming what each one lacks."""
+    gaps = []
+    for (source, names), (_, others) in ((first, second), (second, first)):
+        present = set(names)
+        if lacking := [name for name in others if name not in present]:
+            gaps.append(f"Missing from {source}: {some_of(lacking, 10)}.")
+    if gaps:
+        raise InputError(f"The {what} do not match. {' '.join(gaps)} Both must cover the same images.")
 
 
 def as_cell(text: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.maps import column_blocks
 from roadseg.errors import InputError
-from roadseg.messages import listing
+from roadseg.messages import some_of
 from roadseg.metrics import PATCH_PX, patch_levels, road_patches
 from roadseg.rasters.grid import Grid, Reader
 from roadseg.submissions.table import Table
@@ -34,7 +34,7 @@ def patch_labels(table: Table) -> Flags:
     if not all(spellings.values()):
         rows = zip(table.ids, table.values, strict=True)
         wrong = [f"{key} has '{value[:20]}'" for key, value in rows if not spellings[value]]
-        raise InputError(f"{table.source}: a prediction must be 0 or 1, but {listing(wrong)}. Correct them.")
+        raise InputError(f"{table.source}: a prediction must be 0 or 1, but {some_of(wrong)}. Correct them.")
     road = {value for value, match in spellings.items() if match and match["road"]}
     return np.fromiter(map(road.__contains__, table.values), np.bool_, len(table.values))
 
@@ -42,7 +42,7 @@ def patch_labels(table: Table) -> Flags:
 def require_unique(table: Table) -> None:
     if len(set(table.keys)) < len(table.keys):
         repeated = [key for key, count in Counter(table.keys).items() if count > 1]
-        raise InputError(f"{table.source} has several rows for {listing(repeated)}. Keep one row for each.")
+        raise InputError(f"{table.source} has several rows for {some_of(repeated)}. Keep one row for each.")
 
 
 def patch_grids(table: Table) -> dict[str, Flags]:

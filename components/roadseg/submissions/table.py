@@ -11,8 +11,7 @@ from typing import Literal
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.messages import require_same
-from roadseg.submissions.ids import as_cell, from_cell
+from roadseg.submissions.ids import as_cell, from_cell, require_same
 
 Kind = Literal["patch", "run-length"]
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.messages import require_same
-from roadseg.submissions.ids import from_cell
+from roadseg.submissions.ids import from_cell, require_same
 from roadseg.submissions.patches import patch_labels, require_unique
 from roadseg.submissions.run_length import covered, format_runs, table_edges
 from roadseg.submissions.table import Kind, Table, read_table
