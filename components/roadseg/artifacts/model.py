@@ -26,13 +26,14 @@ class Epoch(BaseModel):
     loss: float
     learning_rate: float
     validation_iou: float | None
-    """None if there is no validation data, or this epoch was not validated."""
+    """None if there is no validation data."""
     seconds: float
 
 
 class ModelManifest(Manifest):
     KIND = "model"
     VERSION = 1
+    OPTIONAL = (f"{LOGS}/*",)
 
     member: Member
     imagery: Imagery

@@ -11,7 +11,17 @@ from roadseg.networks.patch_cnn import patch_cnn
 from roadseg.settings.training import Member
 
 
-def build_network(member: Member, bands: int = 3) -> keras.Model:
+def build_network(member: Member, bands: int = 3, policy: str = "float32") -> keras.Model:
+    # Keras applications take their precision only from this process-wide setting.
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        return _build(member, bands)
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
+def _build(member: Member, bands: int) -> keras.Model:
     pixels = keras.Input((None, None, bands), name="pixels")
     rgb = pixels if bands == 3 else _mix_to_rgb(pixels, bands)
     if member.net == "patch_cnn":

@@ -50,7 +50,12 @@ def _u_xception(pixels: KerasTensor, attention: bool) -> KerasTensor:
     quarter = layers.ZeroPadding2D(((1, 0), (1, 0)))(quarter)
     sixteenth = _leaky(sixteenth)
     x = _xception_block(layers.Dropout(0.5)(layers.MaxPooling2D()(sixteenth)), 512)
-    for skip, width, dropout in ((sixteenth, 256, 0.5), (eighth, 128, 0.5), (quarter, 64, 0.1), (half, 32, 0.1)):
+    for skip, width, dropout in (
+        (sixteenth, 256, 0.5),
+        (eighth, 128, 0.5),
+        (quarter, 64, 0.1),
+        (half, 32, 0.1),
+    ):
         x = _xception_block(layers.Dropout(dropout)(_join(_up(x, width), skip, attention)), width)
     x = _xception_block(layers.Dropout(0.5)(_up(x, 16)), 16)
     return _logits(layers.Dropout(0.25)(x))

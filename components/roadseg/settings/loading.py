@@ -36,7 +36,9 @@ def load_settings(
     try:
         return Settings.model_validate(_resolve_members(merged))
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(details, merged) for details in error.errors())
+        # A tuple whose items all fail is also reported as too short, which tells the user nothing.
+        errors = [e for e in error.errors() if (e["type"], e["loc"]) != ("too_short", ("members",))]
+        problems = dict.fromkeys(_explain(details, merged) for details in errors)
         raise InputError("\n".join(problems)) from None
 
 

@@ -1,6 +1,6 @@
 """Settings of the augment and train stages."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,7 @@ Net = Literal[
 Device = Literal["auto", "cpu", "gpu"]
 PAPER_NETS = ("u_xception", "u_resnet50v2", "unet")
 CLASSICAL_NETS = ("logistic", "forest")
+NETS_WITHOUT_WEIGHTS = ("unet", "patch_cnn", *CLASSICAL_NETS)
 
 
 class AugmentSettings(Section):
@@ -27,10 +28,10 @@ class AugmentSettings(Section):
     """Share of the data kept for validation. With 0, members keep their last weights."""
     folds: int = Field(1, ge=1, le=32)
     """Above 1, the data is cut into this many folds, and each member validates on its own."""
-    variants: int = Field(4, ge=0, le=64)
+    variants: int = Field(2, ge=0, le=64)
     """Warped copies made of each training image."""
     warp: Literal["free", "paper"] = "free"
-    """`free` rotates, scales and bends. `paper` is the 2020 elastic transform."""
+    """`free` stretches, shears and bends. `paper` is the 2020 elastic transform."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seed of the split and the warps."""
 
@@ -45,7 +46,8 @@ class Member(Section):
     attention: bool = False
     """Put additive attention gates on the skip connections."""
     weights: str = Field("imagenet", min_length=1)
-    """The encoder's starting weights: `imagenet`, `none`, or a file or `gs://` URI."""
+    """The encoder's starting weights: `imagenet`, `none`, or a file or `gs://` URI.
+    `unet` and the baselines have none."""
     model: str | None = None
     """A trained model, such as `RUN/members/0/model`, to use as it is in place of training."""
     seed: int = Field(0, ge=0, lt=2**31)
@@ -55,17 +57,19 @@ class Member(Section):
 
     scale: float = Field(1, ge=0.1, le=4)
     """Images are resized by this factor for the network. 0.5 costs a quarter and sees twice as far."""
-    crop_px: int = Field(320, ge=32, le=4096)
+    crop_px: int = Field(320, ge=32, le=4096, multiple_of=32)
     """Side of a training sample after scaling. It shrinks to fit the largest image."""
     batch_size: int = Field(8, ge=1, le=1024)
     """Samples in a step."""
     jitter: Literal["full", "paper", "none"] = "full"
-    """Changes made to each sample: the eight symmetries and colour, the 2020 set, or none."""
+    """Changes made to each sample: rotation, zoom, flips and colour; the 2020 set; or none."""
 
-    epochs: int = Field(200, ge=0)
-    """Epochs on the main data. An epoch draws as many pixels as the training images hold."""
-    additional_epochs: int = Field(40, ge=0)
-    """Epochs on the additional data, which come first. Ignored without such data."""
+    epochs: int = Field(60, ge=1)
+    """Epochs on the main data."""
+    additional_epochs: int = Field(20, ge=0)
+    """Epochs on the additional data, if there is any. They come first."""
+    epoch_steps: int = Field(100, ge=1)
+    """An epoch draws as many pixels as its images hold, but takes at least this many steps."""
     minutes: float | None = Field(None, gt=0)
     """Time limit. If the epochs would overrun it, the schedule is shortened to fit."""
     learning_rate: float = Field(1e-3, gt=0)
@@ -88,10 +92,18 @@ class Member(Section):
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """Arithmetic of training. `auto` takes 16 bits where the hardware computes in them."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_weights(cls, keys: Any) -> Any:
+        untrained = isinstance(keys, dict) and keys.get("net") in NETS_WITHOUT_WEIGHTS
+        return {"weights": "none"} | keys if untrained else keys
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.net in NETS_WITHOUT_WEIGHTS and self.weights != "none":
+            raise ValueError(f"{self.net} has no pretrained encoder. Set weights=none")
         if self.decoder == "paper" and self.net not in PAPER_NETS:
             raise ValueError(f"{self.net} has no 2020 decoder. Set decoder=lean")
-        if self.net == "patch_cnn" and self.scale != 1:
-            raise ValueError("patch_cnn labels 16 px patches at full resolution. Set scale=1")
+        if self.net in ("patch_cnn", *CLASSICAL_NETS) and self.scale != 1:
+            raise ValueError(f"{self.net} labels 16 px patches at full resolution. Set scale=1")
         return self

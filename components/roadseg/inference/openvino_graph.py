@@ -1,0 +1,44 @@
+"""Run a model's OpenVINO graph: the CPU path, which needs no TensorFlow."""
+
+import functools
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from roadseg.arrays import Bytes, Floats
+from roadseg.errors import InputError
+from roadseg.hardware import thread_count
+
+
+def import_openvino() -> ModuleType:
+    # OpenVINO reports each import to its makers, unless this module is missing: then it uses a stub.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    return openvino  # type: ignore[no-any-return]
+
+
+class Graph:
+    def __init__(self, path: Path) -> None:
+        self._openvino = import_openvino()
+        self._core = self._openvino.Core()
+        try:
+            self._model = self._core.read_model(path)
+        except RuntimeError:
+            raise InputError(f"{path} is damaged. Copy or train the model again.") from None
+        # Fixed shapes run faster than dynamic ones; each holds its own packed copy of the weights.
+        self._compiled = functools.lru_cache(2)(self._compile)
+
+    def logits(self, pixels: Bytes) -> Floats:
+        compiled = self._compiled((1, *pixels.shape[1:]))
+        return np.concatenate([compiled(image[None].astype(np.float32))[0] for image in pixels])
+
+    def _compile(self, shape: tuple[int, ...]) -> Any:
+        model = self._model.clone()
+        model.reshape(list(shape))
+        # Pinned threads of members that predict side by side would all land on the first cores.
+        options = {"INFERENCE_NUM_THREADS": thread_count(), "ENABLE_CPU_PINNING": False}
+        return self._core.compile_model(model, "CPU", options)

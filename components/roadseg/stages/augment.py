@@ -1,0 +1,52 @@
+"""Split a dataset, and warp its training images once for all members."""
+
+import hashlib
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from roadseg import storage
+from roadseg.artifacts.dataset import DatasetManifest, read_sample
+from roadseg.artifacts.publishing import new_artifact
+from roadseg.artifacts.shards import Shard, ShardsManifest, stack, write_versions
+from roadseg.hardware import thread_count
+from roadseg.settings.training import AugmentSettings
+from roadseg.training.splitting import fold_of_groups
+
+log = logging.getLogger(__name__)
+
+
+def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -> None:
+    manifest = DatasetManifest.read(dataset)
+    folds = fold_of_groups(manifest.items, settings)
+    shards = [Shard(number=n, item=item, fold=folds.get(item.group)) for n, item in enumerate(manifest.items)]
+    with new_artifact(out, ShardsManifest.KIND) as folder, storage.local_copy(dataset) as source:
+        with ThreadPoolExecutor(thread_count()) as pool:
+            digests = list(pool.map(partial(_write_shard, source, folder, settings), shards))
+        ShardsManifest(
+            shards=tuple(shards),
+            folds=settings.folds,
+            imagery=manifest.imagery,
+            credits=manifest.credits,
+            data_digest=manifest.digest,
+            digest=hashlib.sha256(" ".join(digests).encode()).hexdigest(),
+        ).write(folder)
+    held_out = sum(shard.fold is not None and shard.item.role == "main" for shard in shards)
+    split = f"{held_out} for validation" if settings.folds == 1 else f"in {settings.folds} folds"
+    log.info("Prepared %d images, %s", len(shards), split)
+
+
+def _write_shard(source: Path, folder: Path, settings: AugmentSettings, shard: Shard) -> str:
+    versions = [stack(read_sample(source, shard.item))]
+    if settings.variants and (settings.folds > 1 or shard.fold is None):
+        from roadseg.training.transforms import warp  # albumentations takes a second to import.
+
+        transform = warp(settings.warp)
+        transform.set_random_seed(settings.seed * 2**32 + shard.number)
+        versions += [transform(image=versions[0])["image"] for _ in range(settings.variants)]
+    pixels = np.stack(versions)
+    write_versions(folder, shard.number, pixels)
+    return f"{hashlib.sha256(pixels.data).hexdigest()} {shard.item.role} {shard.fold}"

@@ -1,0 +1,68 @@
+"""Fit the `logistic` and `forest` baselines with scikit-learn."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from roadseg.arrays import Flags, Floats
+from roadseg.artifacts.shards import Shard, read_original
+from roadseg.errors import InputError
+from roadseg.hardware import thread_count
+from roadseg.inference.patch_classifier import PatchClassifier, patch_features
+from roadseg.metrics import PATCH_THRESHOLD, patch_levels, road_patches
+from roadseg.settings.training import Member
+
+# Ten features learn nothing from more, and memory stays flat.
+MAX_PATCHES = 200_000
+
+
+def fit_baseline(folder: Path, shards: Sequence[Shard], member: Member) -> PatchClassifier:
+    features, road = _patches(folder, shards, member.seed)
+    if road.all() or not road.any():
+        raise InputError(f"{member.net} needs both road and background patches, and the data has one kind.")
+    weights = np.where(road, member.road_weight, 1)
+    if member.net == "forest":
+        forest = RandomForestClassifier(
+            50, max_depth=14, min_samples_leaf=5, n_jobs=thread_count(), random_state=member.seed
+        )
+        return forest_as_arrays(forest.fit(features, road, weights))
+    mean, spread = features.mean(0), features.std(0) + 1e-6
+    fitted = LogisticRegression(max_iter=1000).fit((features - mean) / spread, road, weights)
+    slopes = fitted.coef_[0] / spread
+    return PatchClassifier({"weights": slopes, "bias": fitted.intercept_[0] - slopes @ mean})
+
+
+def forest_as_arrays(forest: RandomForestClassifier) -> PatchClassifier:
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
+
+    def children(side: str) -> np.ndarray:
+        own = [np.where(t.children_left < 0, np.arange(t.node_count), getattr(t, side)) for t in trees]
+        return np.concatenate([nodes + root for nodes, root in zip(own, roots, strict=True)])
+
+    return PatchClassifier(
+        {
+            "roots": roots,
+            "depth": np.array(max(tree.max_depth for tree in trees)),
+            "left": children("children_left"),
+            "right": children("children_right"),
+            "feature": np.concatenate([np.maximum(tree.feature, 0) for tree in trees]),
+            "cut": np.concatenate([tree.threshold for tree in trees]),
+            "road": np.concatenate([tree.value[:, 0, 1] for tree in trees]),
+        }
+    )
+
+
+def _patches(folder: Path, shards: Sequence[Shard], seed: int) -> tuple[Floats, Flags]:
+    random = np.random.default_rng(seed)
+    features, road = [], []
+    for shard in shards:
+        sample = read_original(folder, shard)
+        levels = patch_levels(sample.mask, sample.valid).ravel()
+        chosen = random.permutation(np.flatnonzero(levels >= 0))[: max(MAX_PATCHES // len(shards), 1)]
+        features.append(patch_features(sample.image).reshape(len(levels), -1)[chosen])
+        road.append(road_patches(levels[chosen], PATCH_THRESHOLD))
+    return np.concatenate(features), np.concatenate(road)

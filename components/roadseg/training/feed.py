@@ -1,0 +1,86 @@
+"""Training batches, cropped from the shards on demand. A batch depends only on the seed and its number."""
+
+import itertools
+import math
+import threading
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from roadseg.arrays import Bytes
+from roadseg.artifacts.shards import Shard, open_versions
+from roadseg.hardware import thread_count
+from roadseg.inference.runtime import SIDE_MULTIPLE_PX, resize, scaled
+from roadseg.settings.training import Member
+from roadseg.training import transforms
+
+# Images, and targets with two channels: road coverage and validity.
+Batch = tuple[Bytes, Bytes]
+
+
+class Feed:
+    def __init__(self, folder: Path, shards: Sequence[Shard], member: Member) -> None:
+        self._folder, self._member = folder, member
+        sizes = [(scaled(s.item.height, member.scale), scaled(s.item.width, member.scale)) for s in shards]
+        largest = max(max(size) for size in sizes)
+        self.crop_px = min(member.crop_px, largest + -largest % SIDE_MULTIPLE_PX)
+        crops = [max(height * width / self.crop_px**2, 1) for height, width in sizes]
+        self.epoch_steps = max(math.ceil(sum(crops) / member.batch_size), member.epoch_steps)
+        # Larger images come up more often.
+        self._deck = [s for s, count in zip(shards, crops, strict=True) for _ in range(round(count))]
+        self._per_thread = threading.local()
+
+    def batches(self, first: int) -> Generator[Batch]:
+        """Batches without end, made ahead on threads."""
+        workers = min(thread_count(), 8)
+        with ThreadPoolExecutor(workers) as pool:
+            ahead = deque(pool.submit(self.batch, step) for step in range(first, first + 2 * workers))
+            for step in itertools.count(first + len(ahead)):
+                yield ahead.popleft().result()
+                ahead.append(pool.submit(self.batch, step))
+
+    def batch(self, step: int) -> Batch:
+        size = self._member.batch_size
+        samples = np.stack([self._sample(number) for number in range(step * size, (step + 1) * size)])
+        return np.ascontiguousarray(samples[..., :-2]), np.ascontiguousarray(samples[..., -2:])
+
+    def _sample(self, number: int) -> Bytes:
+        member = self._member
+        round_number, place = divmod(number, len(self._deck))
+        order = np.random.default_rng([member.seed, 0, round_number]).permutation(len(self._deck))
+        random = np.random.default_rng([member.seed, 1, number])
+        versions = open_versions(self._folder, self._deck[order[place]])
+        warped = len(versions) > 1 and random.random() < transforms.WARPED_SHARE[member.jitter]
+        pixels = versions[random.integers(1, len(versions)) if warped else 0]
+        return self._jitter(self._crop(pixels, random), random)
+
+    def _crop(self, pixels: Bytes, random: np.random.Generator) -> Bytes:
+        side = round(self.crop_px / self._member.scale)
+        # Letting crops overhang, then pushing them back, shows the images' edges as often as their middles.
+        top, left = (
+            min(
+                max(int(random.integers(-side // 4, max(size - side, 0) + side // 4 + 1)), 0),
+                max(size - side, 0),
+            )
+            for size in pixels.shape[:2]
+        )
+        crop = np.asarray(pixels[top : top + side, left : left + side])
+        rows, columns = (min(scaled(size, self._member.scale), self.crop_px) for size in crop.shape[:2])
+        margins = ((0, self.crop_px - rows), (0, self.crop_px - columns), (0, 0))
+        return np.pad(resize(crop, rows, columns), margins, "symmetric")
+
+    def _jitter(self, pixels: Bytes, random: np.random.Generator) -> Bytes:
+        # A Compose holds its random state, so threads cannot share one.
+        own = self._per_thread
+        if not hasattr(own, "geometry"):
+            own.geometry = transforms.geometry_jitter(self._member.jitter)
+            own.colour = transforms.colour_jitter(self._member.jitter)
+        for transform in (own.geometry, own.colour):
+            transform.set_random_seed(int(random.integers(2**62)))
+        pixels = np.array(own.geometry(image=pixels)["image"])
+        if pixels.shape[2] - 2 >= 3:
+            pixels[..., :3] = own.colour(image=np.ascontiguousarray(pixels[..., :3]))["image"]
+        return pixels

@@ -1,0 +1,57 @@
+"""A network with its optimizer: all of training that touches Keras."""
+
+from functools import partial
+
+import keras
+import numpy as np
+
+from roadseg.inference.runtime import Predictor, predict_with
+from roadseg.networks.build import build_network
+from roadseg.networks.losses import RoadLoss
+from roadseg.networks.pretrained import load_encoder_weights
+from roadseg.networks.saving import keras_logits
+from roadseg.settings.training import Member
+from roadseg.training.feed import Batch
+
+
+class Learner:
+    def __init__(self, member: Member, bands: int, policy: str) -> None:
+        keras.utils.set_random_seed(member.seed)
+        self.network = build_network(member, bands, policy)
+        load_encoder_weights(self.network, member)
+        self._adam = keras.optimizers.Adam(member.learning_rate, weight_decay=member.weight_decay or None)
+        variables = self.network.trainable_variables
+        self._adam.exclude_from_weight_decay([variable for variable in variables if variable.ndim == 1])
+        self.network.compile(self._adam, RoadLoss(member))
+        # Under float16 this is a loss-scaling wrapper around Adam.
+        self.network.optimizer.build(variables)
+        self.predict: Predictor = partial(predict_with, partial(keras_logits, self.network), member.scale)
+
+    def step(self, batch: Batch, learning_rate: float) -> float:
+        self._adam.learning_rate = learning_rate
+        return float(self.network.train_on_batch(*batch))
+
+    def reset_optimizer(self) -> None:
+        for variable in self._adam.variables:
+            variable.assign(np.zeros(variable.shape, variable.dtype))
+
+    @property
+    def weights(self) -> list[np.ndarray]:
+        return list(self.network.get_weights())
+
+    @weights.setter
+    def weights(self, values: list[np.ndarray]) -> None:
+        self.network.set_weights(values)
+
+    @property
+    def state(self) -> list[np.ndarray]:
+        """The weights, dropout's random state and the optimizer's variables."""
+        return [np.asarray(variable.numpy()) for variable in self._variables()]
+
+    @state.setter
+    def state(self, values: list[np.ndarray]) -> None:
+        for variable, value in zip(self._variables(), values, strict=True):
+            variable.assign(value)
+
+    def _variables(self) -> list[keras.Variable]:
+        return [*self.network.variables, *self.network.optimizer.variables]

@@ -1,0 +1,59 @@
+"""The augmentations: costly warps, made once, and cheap jitter, drawn for every sample."""
+
+import os
+
+import cv2
+
+# Without this, importing albumentations asks PyPI for its newest version.
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+
+import albumentations as alb
+
+# How often a sample comes from a warped copy. In 2020, elastic was one of four choices at one in two.
+WARPED_SHARE = {"full": 1 / 4, "paper": 1 / 8, "none": 0}
+_SMOOTH = {"border_mode": cv2.BORDER_REFLECT_101, "mask_interpolation": cv2.INTER_LINEAR, "p": 1}
+
+
+def warp(kind: str) -> alb.Compose:
+    if kind == "paper":
+        # The 2020 `alpha_affine=50` moved three corner points by up to 50 px: about this much.
+        affine = alb.Affine((0.85, 1.15), (-0.08, 0.08), rotate=(-10, 10), shear=(-8, 8), **_SMOOTH)
+        elastic = alb.ElasticTransform(alpha=1, sigma=50, **_SMOOTH)
+    else:
+        affine = alb.Affine((0.85, 1.15), shear=(-10, 10), **_SMOOTH)
+        elastic = alb.ElasticTransform(alpha=400, sigma=30, **_SMOOTH)
+    return alb.Compose([affine, elastic], strict=True)
+
+
+def geometry_jitter(kind: str) -> alb.Compose:
+    steps = {
+        "full": [
+            alb.Affine((0.8, 1.25), rotate=(-45, 45), keep_ratio=True, **_SMOOTH | {"p": 0.5}),
+            alb.D4(),
+        ],
+        "paper": [alb.OneOf([alb.VerticalFlip(), alb.HorizontalFlip(), alb.RandomRotate90(0.5)], p=3 / 7)],
+        "none": [],
+    }
+    return alb.Compose(steps[kind], strict=True)
+
+
+def colour_jitter(kind: str) -> alb.Compose:
+    """For three bands."""
+    steps = {
+        "full": [
+            alb.RandomBrightnessContrast(0.15, 0.25, p=0.7),
+            alb.HueSaturationValue(8, 25, 0, p=0.5),
+            alb.GaussianBlur(sigma_limit=(0.3, 0.9), p=0.1),
+        ],
+        "paper": [
+            alb.OneOf(
+                [
+                    alb.RandomBrightnessContrast(0, 0.6),
+                    alb.HueSaturationValue(20, 30, 20),
+                    alb.RandomBrightnessContrast(0.2, 0),
+                ]
+            )
+        ],
+        "none": [],
+    }
+    return alb.Compose(steps[kind], strict=True)
