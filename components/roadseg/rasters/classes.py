@@ -44,8 +44,9 @@ def check_classes(mask: Mask) -> None:
         raise InputError(f"{mask.raster.uri} has several classes ({found}). {fix}.")
     if classes and palette is None and max(everywhere) <= mask.full_level / 2 and len(everywhere) <= 2:
         raise InputError(
-            f"{mask.raster.uri} marks roads with {classes[0]:g}, which is under half of {mask.full_level:g} and "
-            f"so counts as background. Set data.road_values={classes[0]:g}, or save roads as 1 or 255."
+            f"{mask.raster.uri} marks roads with {classes[0]:g}, which is under half of "
+            f"{mask.full_level:g} and so counts as background. Set data.road_values={classes[0]:g}, "
+            "or save roads as 1 or 255."
         )
 
 

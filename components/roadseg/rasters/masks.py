@@ -81,8 +81,8 @@ class Mask:
             top = max(top, float(levels.max()))
             if levels.min() < -ROUNDING or top >= 2**16:
                 raise InputError(
-                    f"{self.raster.uri} has values from {levels.min():g} to {top:g}. Save road as 1 or 255 on "
-                    "a background of 0, or name the value of unlabelled pixels in data.ignore_value."
+                    f"{self.raster.uri} has values from {levels.min():g} to {top:g}. Save road as 1 or 255 "
+                    "on a background of 0, or name the value of unlabelled pixels in data.ignore_value."
                 )
             if self.raster.band_count >= 3:
                 colours = self.raster.read(*window)
@@ -114,7 +114,7 @@ class Mask:
             top = 255 if grey else max(brightness[used].max(), 1)
             return np.minimum(np.rint(brightness * (255 / top)), 255).astype(np.uint8)
         # The first entry is the background, unless a later one is black and covers much of the image.
-        black = [index for index in used if not brightness[index] and counts[index] > counts.sum() / 4]
+        black = [index for index in used if not brightness[index] and counts[index] > 0.4 * counts.sum()]
         background = black[0] if black else used[0] if len(used) == 2 else 0
         return (np.arange(len(palette)) != background) * np.uint8(255)
 

@@ -36,8 +36,9 @@ class Picture(Raster):
                     f"{uri} has {image.width} x {image.height} pixels, and the limit for {image.format} is "
                     f"{MAX_PICTURE_PIXELS:,}. Convert it to a tiled GeoTIFF, which is read piece by piece."
                 )
-            # The PNG plugin's getexif would decode the whole image.
-            self._orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+            # Pillow turns a TIFF itself. The PNG plugin's own getexif would decode the whole image.
+            exif = {} if image.format == "TIFF" else Image.Image.getexif(image)
+            self._orientation = exif.get(ExifTags.Base.Orientation, 1)
             if image.mode == "P":
                 self.palette = _palette_of(image)
         self._image = image

@@ -46,14 +46,35 @@ def suffix_of(uri: storage.Uri) -> str:
 @contextmanager
 def open_raster(uri: storage.Uri) -> Iterator[Raster]:
     # Each library is loaded only for its own formats: GDAL alone takes a tenth of a one-image run.
-    if suffix_of(uri) in GDAL_DRIVERS:
+    if suffix_of(uri) not in RASTER_SUFFIXES:
+        raise InputError(f"{uri} is not in an image format that roadseg reads. Save it as PNG or GeoTIFF.")
+    driver = GDAL_DRIVERS.get(suffix_of(uri))
+    if driver and (driver != "GTiff" or _is_tiff(uri)):
         from roadseg.rasters.geotiff import open_geotiff
 
-        with open_geotiff(str(uri), GDAL_DRIVERS[suffix_of(uri)]) as raster:
-            yield raster
-    elif suffix_of(uri) in PICTURE_SUFFIXES:
-        from roadseg.rasters.picture import Picture
+        with open_geotiff(str(uri), driver) as raster:
+            if raster.grid.crs or driver != "GTiff" or not _is_turned(uri):
+                yield raster
+                return
+    from roadseg.rasters.picture import Picture
 
-        yield Picture(str(uri))
-    else:
-        raise InputError(f"{uri} is not in an image format that roadseg reads. Save it as PNG or GeoTIFF.")
+    yield Picture(str(uri))
+
+
+def _is_tiff(uri: storage.Uri) -> bool:
+    with storage.open_read(uri) as file:
+        return file.read(2) in (b"II", b"MM")
+
+
+def _is_turned(uri: storage.Uri) -> bool:
+    """Whether a TIFF has an orientation tag, which viewers obey and GDAL ignores."""
+    from PIL import ExifTags, TiffImagePlugin
+
+    with storage.open_read(uri) as file:
+        header = file.read(8)
+        if b"*" not in header[2:4]:  # BigTIFF, which no camera writes
+            return False
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header)
+        file.seek(tags.next)
+        tags.load(file)
+    return bool(tags.get(ExifTags.Base.Orientation, 1) != 1)

@@ -201,7 +201,7 @@ def _check_whole(
         elif missed:
             findings.left_out["not covered by the labels"] += [Path(uri).name for uri in missed]
     for name, count in Counter(tile.item.name for tile in tiles).items():
-        if count > 1:
+        if count > 1 and not findings.problems:
             findings.problems.append(
                 f"{count} images or tiles would be named {name}. Rename one of the files."
             )

@@ -42,7 +42,9 @@ def find_pairs(root: str, given: Labels | None, settings: DataSettings, findings
         own = {posixpath.relpath(uri, folder) for uri in given.files.values()}
         masks = own | {path for found in collections for path in found.labels}
         images = [path for path in rasters if path not in masks]
-        groups = [(dict(zip(images, naming.short_names(images), strict=True)), given)]
+        # One image that is given with one mask needs no name in common.
+        keys = given.names if given.names and len(images) == len(given.names) == 1 else None
+        groups = [(dict(zip(images, keys or naming.short_names(images), strict=True)), given)]
     if not any(images for images, _ in groups):
         raise InputError(_explain_nothing(root, rasters))
     matched = [match for images, labels in groups for match in _match(images, labels, folder, findings)]
@@ -78,8 +80,7 @@ def _match(
     users: dict[str, list[str]] = {name: [] for name in labels.files}
     for path, key in images.items():
         with findings.noting_problems():
-            # With one file on each side, there is no other way to pair them.
-            name = next(iter(users)) if len(images) == len(users) == 1 else labels.name_for(key)
+            name = labels.name_for(key)
             if name is not None:
                 users[name].append(path)
                 yield path, labels, key
@@ -87,7 +88,7 @@ def _match(
                 findings.left_out["published without labels"].append(path)
             else:
                 raise InputError(
-                    f"{storage.join(folder, path)} has no mask. Add one of the same name, or remove the image."
+                    f"{storage.join(folder, path)} has no mask. Add one of that name, or remove the image."
                 )
     for name, paths in users.items():
         if not paths and naming.is_spacenet(labels.files[name]):
