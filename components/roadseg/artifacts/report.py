@@ -6,11 +6,55 @@ report.html         one page that needs no other file
 predictions.pdf     image, probabilities and patches, a row an image
 """
 
+from typing import Literal
+
+from pydantic import BaseModel
+
 from roadseg.artifacts.manifest import Manifest
 
 METRICS = "metrics.json"
 PAGE = "report.html"
 PDF = "predictions.pdf"
+
+Source = Literal["tuned", "given", "default"]
+
+
+class Scores(BaseModel):
+    """Pooled over validation images. None where there are none."""
+
+    patch_f1: float | None = None
+    patch_accuracy: float | None = None
+    pixel_iou: float | None = None
+
+
+class Result(Scores):
+    """How one member, or the ensemble, did."""
+
+    validation_images: int
+    all_background: Scores
+    """What predicting no road scores on the same images."""
+    patch_threshold: float
+    patch_threshold_source: Source
+    pixel_threshold: float
+    pixel_threshold_source: Source
+    predicts_no_road: bool
+    """No patch is road in all of the validation images, or in all of the test images."""
+
+
+class MemberResult(Result):
+    net: str
+    weight: float
+    ensemble_on_same_images: Scores
+    """With folds each member has its own images, and this is the only score to hold its own against."""
+
+
+class Metrics(Result):
+    """The ensemble's result, then the members'."""
+
+    note: str
+    """What the scores were measured on, or why there are none."""
+    warnings: tuple[str, ...]
+    members: tuple[MemberResult, ...]
 
 
 class ReportManifest(Manifest):

@@ -24,6 +24,7 @@ MODEL = "model"
 class RunManifest(Manifest):
     KIND = "run"
     VERSION = 1
+    OPTIONAL = ("*",)  # People edit and delete what they like. Artifacts inside check their own files.
 
     members: tuple[str, ...]
     """The members' model folders, relative to the run."""

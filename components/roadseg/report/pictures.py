@@ -1,0 +1,77 @@
+"""Pictures of images and maps, reduced block by block so that no scene is ever held whole."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from roadseg.arrays import Bytes, Flags
+from roadseg.artifacts.maps import blocks
+from roadseg.metrics import PATCH_PX, patch_levels, road_patches, road_pixels
+from roadseg.rasters.grid import Grid, Reader, Window
+
+SIDE_PX = 800
+ROAD_COLOUR = "#ffd21f"
+_JPEG_QUALITY = 82
+_OPACITY = 0.6
+
+
+def reduction(grid: Grid) -> float:
+    """The size of the grid's pictures, as a share of its own."""
+    return min(1, SIDE_PX / max(grid.height, grid.width))
+
+
+def reduced(grid: Grid, draw: Callable[[Window], Bytes]) -> Bytes:
+    """A three-channel picture of the whole grid, from pictures of its blocks."""
+    scale = reduction(grid)
+    picture = np.zeros((max(1, round(grid.height * scale)), max(1, round(grid.width * scale)), 3), np.uint8)
+    for top, left, height, width in blocks(grid):
+        rows, columns = (
+            slice(round(start * scale), max(1, round((start + size) * scale)))
+            for start, size in ((top, height), (left, width))
+        )
+        if (target := picture[rows, columns]).size:
+            block = draw((top, left, height, width))
+            target[:] = cv2.resize(block, target.shape[1::-1], interpolation=cv2.INTER_AREA)
+    return picture
+
+
+def as_rgb(image: Bytes) -> Bytes:
+    """The first three bands, or the first as grey."""
+    return np.ascontiguousarray(image[..., :3]) if image.shape[2] >= 3 else image[..., :1].repeat(3, 2)
+
+
+def map_picture(roads: Reader, patch_threshold: float, pixel_threshold: float) -> Bytes:
+    """Channels: probability, road pixels, road patches. Thresholds apply before reducing, as in exports."""
+
+    def draw(box: Window) -> Bytes:
+        values, valid = roads.read(*box)
+        patches = road_patches(patch_levels(values, valid), patch_threshold)
+        spread = patches.repeat(PATCH_PX, 0).repeat(PATCH_PX, 1)[: box[2], : box[3]]
+        return stack(values, road_pixels(values, pixel_threshold), spread)
+
+    return reduced(roads.grid, draw)
+
+
+def stack(*layers: Bytes | Flags) -> Bytes:
+    """Layers as channels, with flags as 0 and 255."""
+    channels = [layer.view(np.uint8) * np.uint8(255) if layer.dtype == bool else layer for layer in layers]
+    return np.asarray(cv2.merge(channels), np.uint8)
+
+
+def cut(pixels: Bytes, window: Window) -> Bytes:
+    top, left, height, width = window
+    return pixels[top : top + height, left : left + width]
+
+
+def jpeg(rgb: Bytes) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+
+def tint(strength: Bytes, hex_colour: str) -> bytes:
+    """A PNG of one colour to lay over an image, clear where the strength is 0."""
+    bgra = np.empty((*strength.shape, 4), np.uint8)
+    bgra[..., :3] = tuple(bytes.fromhex(hex_colour[1:]))[::-1]
+    bgra[..., 3] = strength * np.float32(_OPACITY)
+    return cv2.imencode(".png", bgra, [cv2.IMWRITE_PNG_COMPRESSION, 4])[1].tobytes()
