@@ -43,6 +43,7 @@ def test_the_address_gives_the_source(url, source):
         (["source=xyz"], "Set area.url"),
         (["url=127.0.0.1/{z}/{x}/{y}"], "must start with"),
         (["url=http://127.0.0.1/{z}/{x}"], "needs {z}, {x} and {y}"),
+        (["url=http://127.0.0.1/{z}/{x}/{y}{r}"], "any other name in braces"),
         (["url=http://127.0.0.1/wms", "source=WMS"], "LAYERS"),
         (["source=google", "tile_px=512"], "above 400"),
         (["count=1000001"], "area.count"),

@@ -81,7 +81,7 @@ class AreaSettings(Section):
     """The Overpass server that gives the roads. `{key}` in it stands for $ROADSEG_OVERPASS_KEY."""
     osm_file: str | None = None
     """An `.osm.pbf` extract to read the roads from, in place of Overpass."""
-    concurrency: int = Field(16, ge=1, le=128)
+    concurrency: int = Field(24, ge=1, le=128)
     """Imagery requests under way at once. Overpass gets two at most."""
     requests_per_second: float = Field(400, gt=0, le=500)
     """The most requests that one service gets in a second."""
@@ -130,16 +130,19 @@ class AreaSettings(Section):
     @model_validator(mode="after")
     def _check_addresses(self) -> Self:
         source, url = self.imagery_source, (self.url or "").lower()
-        _refuse_secret("area.url", url, GOOGLE_KEY if source == "google" else IMAGERY_KEY)
-        _refuse_secret("area.overpass_url", self.overpass_url.lower(), OVERPASS_KEY)
+        _refuse_secret("area.url", self.url or "", GOOGLE_KEY if source == "google" else IMAGERY_KEY)
+        _refuse_secret("area.overpass_url", self.overpass_url, OVERPASS_KEY)
         if not is_web_address(self.overpass_url):
             raise ValueError("area.overpass_url must start with https:// or http:// and name a host")
         if not url and source not in ("naip", "google"):
             raise ValueError(f"the {source} source needs an address. Set area.url")
         if url and source != "cog" and not is_web_address(url):
             raise ValueError("area.url must start with https:// or http:// and name a host")
-        if source == "xyz" and not ("{z}" in url and "{x}" in url and re.search(r"\{-?y\}", url)):
-            raise ValueError("an XYZ address needs {z}, {x} and {y} (or {-y} for TMS). Correct area.url")
+        if source == "xyz" and set(re.findall(r"\{-?(\w+)\}", url)) - {"key"} != {"z", "x", "y"}:
+            raise ValueError(
+                "an XYZ address needs {z}, {x} and {y} (or {-y} for TMS). Write them in area.url, and give "
+                "any other name in braces, such as {s}, its value"
+            )
         if source == "wms" and "layers" not in dict(parse_qsl(urlsplit(url).query)):
             raise ValueError("a WMS address must name its layer. Add ?LAYERS=NAME to area.url")
         if source == "google" and self.tile_px > GOOGLE_MAX_TILE_PX:
@@ -156,7 +159,7 @@ def is_web_address(url: str) -> bool:
 
 def _refuse_secret(setting: str, url: str, variable: str) -> None:
     address = urlsplit(url)
-    values = [value for name, value in parse_qsl(address.query) if _SECRET_PARAMETER.search(name)]
+    values = [value for name, value in parse_qsl(address.query) if _SECRET_PARAMETER.search(name.lower())]
     if any(value and KEY_PLACEHOLDER not in value for value in [*values, address.password]):
         placeholder = "" if variable == GOOGLE_KEY else f", and write {KEY_PLACEHOLDER} in its place"
         raise ValueError(

@@ -5,6 +5,9 @@ import json
 import cv2
 import numpy as np
 import rasterio
+from tests.servers import maps
+from tests.servers.town import Town
+from tests.sources.area.pairs import read, within_one_pixel
 
 from roadseg.artifacts.imagery import Imagery
 from roadseg.rasters.labels import open_labels
@@ -12,9 +15,6 @@ from roadseg.rasters.resampling import resampled
 from roadseg.rasters.scene import open_scene
 from roadseg.settings.data import DataSettings
 from roadseg.sources.area.fetching import fetch_pairs
-from tests.servers import maps
-from tests.servers.town import Town
-from tests.sources.area.pairs import read, within_one_pixel
 
 
 def test_served_and_read_from_files_agree_within_a_pixel(real_data, settings, serve, tmp_path):

@@ -24,7 +24,7 @@ from roadseg.sources.area.osm_file import extract_jobs
 from roadseg.sources.area.samples import NO_IMAGERY, fetch_sample, select
 from roadseg.sources.area.service import Session, new_client
 from roadseg.sources.area.ways import OSM_CREDIT
-from roadseg.sources.area.writing import new_scene, write_block
+from roadseg.sources.area.writing import Block, write_scene
 from roadseg.storage import Uri
 from roadseg.stores.scratch import temporary_folder
 
@@ -82,15 +82,19 @@ def fetch_imagery(area: AreaSettings, folder: Path, cache: Uri | None) -> Fetche
     mosaic = Mosaic(area)
     folder.mkdir(parents=True, exist_ok=True)
     total, missing = sum(1 for _ in mosaic.blocks()), 0
+
+    def counted(blocks: Iterator[Block]) -> Iterator[Block]:
+        nonlocal missing
+        for done, (window, pixels, valid) in enumerate(blocks, 1):
+            missing += not valid.any()
+            _log_progress("blocks", done, total)
+            yield window, pixels, valid
+
     with _open_session(area, cache) as (session, stack):
         read = partial(mosaic.read, open_imagery(session, stack))
         pool = _new_pool(session, stack, area.concurrency)
-        blocks = in_order(pool, read, mosaic.blocks(), lambda: 2 * area.concurrency)
-        with new_scene(folder / WHOLE_NAME, mosaic.grid, mosaic.tile_px) as scene:
-            for done, ((top, left, _, _), pixels, valid) in enumerate(blocks, 1):
-                missing += not valid.any()
-                write_block(scene, top, left, pixels, valid)
-                _log_progress("blocks", done, total)
+        blocks = in_order(pool, read, mosaic.blocks(), lambda: area.concurrency)
+        write_scene(folder / WHOLE_NAME, mosaic.grid, mosaic.tile_px, counted(blocks))
     if missing == total:
         raise InputError(f"The source has no imagery for the area. {_COVERAGE_ADVICE}")
     if missing:

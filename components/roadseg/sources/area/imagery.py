@@ -18,7 +18,6 @@ from roadseg.sources.area.service import Service, Session
 ReadImagery = Callable[[Cell], Bytes]
 """Gives a cell's RGBA picture, from any thread."""
 
-_BLOCK_PX = 1024
 _ADVICE = "Check area.url and its key, or lower area.concurrency."
 
 
@@ -38,7 +37,7 @@ def open_imagery(session: Session, stack: ExitStack) -> ReadImagery:
 
 def block_px(area: AreaSettings) -> int:
     """The side of the pieces in which a whole area is fetched."""
-    return GOOGLE_MAX_TILE_PX if area.imagery_source == "google" else _BLOCK_PX
+    return {"google": GOOGLE_MAX_TILE_PX, "xyz": 512}.get(area.imagery_source, 1024)
 
 
 def imagery_credit(area: AreaSettings) -> str:

@@ -22,7 +22,7 @@ Bounds = tuple[float, float, float, float]
 def project(degrees: Points) -> Points:
     """Nx2 longitudes and latitudes to x and y."""
     lon, lat = np.radians(degrees).T
-    return RADIUS_M * np.column_stack([lon, np.arcsinh(np.tan(lat))])
+    return np.column_stack([RADIUS_M * lon, RADIUS_M * np.arcsinh(np.tan(lat))])
 
 
 def project_shape(geometry: shapely.Geometry) -> shapely.Geometry:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import shapely
 
-from roadseg.arrays import Bytes, Flags
 from roadseg.errors import InputError
 from roadseg.rasters.geotiff import MAX_SCENE_PIXELS
 from roadseg.rasters.grid import Grid, Window
@@ -14,6 +13,10 @@ from roadseg.sources.area import mercator, pictures
 from roadseg.sources.area.ground import requested_ground
 from roadseg.sources.area.imagery import ReadImagery, block_px
 from roadseg.sources.area.mercator import Cell
+from roadseg.sources.area.writing import Block
+
+# In less, a placeholder cannot be told from a flat roof.
+_MIN_BLOCK_PX = 256
 
 
 class Mosaic:
@@ -31,7 +34,7 @@ class Mosaic:
             )
         self.grid = Grid(height, width, mercator.WKT, self._first.transform)
         # GeoTIFF tiles that divide a block are each written once.
-        self.tile_px = 512 if self._first.side_px % 512 == 0 else self._first.side_px
+        self.tile_px = min(self._first.side_px, 512)
 
     def blocks(self) -> Iterator[Window]:
         """Those that touch the area."""
@@ -40,12 +43,10 @@ class Mosaic:
                 yield window
 
     def cell(self, window: Window) -> Cell:
-        top, left, _, _ = window
-        first = self._first
-        return Cell(
-            first.left + left * first.pixel, first.top - top * first.pixel, first.pixel, first.side_px
-        )
+        top, left, height, width = window
+        x, y = self._first.transform @ (left, top)
+        return Cell(x, y, self._first.pixel, max(height, width, _MIN_BLOCK_PX))
 
-    def read(self, read_imagery: ReadImagery, window: Window) -> tuple[Window, Bytes, Flags]:
+    def read(self, read_imagery: ReadImagery, window: Window) -> Block:
         picture = read_imagery(self.cell(window))[: window[2], : window[3]]
         return window, picture[..., :3], pictures.valid_pixels(picture)

@@ -64,7 +64,7 @@ def _grey_shares(picture: Bytes) -> np.ndarray:
     grey, valid = cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY), valid_pixels(picture)
     flat = valid & (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, patch) == 0)
     counts = cv2.calcHist([grey], [0], flat.view(np.uint8), [256], [0, 256])
-    return counts.ravel() / max(np.count_nonzero(valid), 1)
+    return np.asarray(counts.ravel() / max(int(np.count_nonzero(valid)), 1))
 
 
 def _filler_share(shares: np.ndarray) -> float:

@@ -30,7 +30,7 @@ def read_tiles(service: Service, url: str, max_zoom: int, cell: Cell) -> Bytes:
     mosaic = np.vstack([np.hstack([cv2.resize(tile, (tile_px, tile_px)) for tile in row]) for row in tiles])
     side = _tile_side(zoom)
     corner = Cell(columns[0] * side - WORLD / 2, WORLD / 2 - rows[0] * side, side / tile_px, tile_px)
-    return pictures.resample(mosaic, ~corner.transform @ cell.transform, cell)
+    return pictures.resample(np.asarray(mosaic, np.uint8), ~corner.transform @ cell.transform, cell)
 
 
 def _tile_side(zoom: int) -> float:
