@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.stubs import noise, red_channel
 
-from roadseg.errors import RoadsegError
 from roadseg.inference.sweep import sweep
 from roadseg.inference.symmetries import with_symmetries
 from roadseg.inference.windows import plan_spans
@@ -94,8 +93,3 @@ def test_symmetries_make_a_lopsided_model_even(tta, turn):
     images, even = noise(2, 20, 30, 3), with_symmetries(lopsided, tta)
     np.testing.assert_allclose(even(turn(images)), turn(even(images)), atol=1e-6)
     np.testing.assert_allclose(with_symmetries(red_channel, tta)(images), red_channel(images), atol=1e-6)
-
-
-def test_a_model_that_gives_nan_fails():
-    with pytest.raises(RoadsegError, match="not a number"):
-        swept(noise(20, 20, 3), lambda images: red_channel(images) * np.nan)

@@ -27,6 +27,7 @@ FAULTS = {
     "empty": ("", "no header row"),
     "cut off": (CLEAN.removesuffix("007_16_16,1\n"), "007_16_16. It may be cut off"),
     "no value": (CLEAN[:-2], "007_16_16 has ''"),
+    "no values": (CLEAN.replace(",1\n", ",\n").replace(",0\n", ",\n"), "007_0_0 has ''"),
     "probability": (CLEAN.replace(",0", ",0.3"), "007_0_16 has '0.3'"),
     "repeated": (CLEAN + "007_0_0,0\n", "several rows for 007_0_0"),
     "not a patch": (CLEAN + "007_5_0,0\n", "'007_5_0' is not a patch id"),

@@ -25,9 +25,6 @@ BLOCK_PX = 2048
 _COLUMN_STEP_PX = 512
 _HELD_PIXELS = 4096**2
 
-Box = Window
-MapReader = Reader
-
 
 def blocks(grid: Grid) -> Iterator[Window]:
     """Windows that cover the grid and start on patch corners."""

@@ -3,16 +3,18 @@
 import logging
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.maps import write_map
 from roadseg.inference.jobs import Job
+from roadseg.inference.runtime import Predictor
 from roadseg.inference.sweep import Submit, sweep
-from roadseg.inference.symmetries import Predictor, with_symmetries
+from roadseg.inference.symmetries import with_symmetries
 from roadseg.inference.threads import each
 from roadseg.inference.windows import plan_spans
 from roadseg.settings.prediction import PredictSettings
@@ -30,7 +32,11 @@ def write_maps(
     """The names of the files written. One thread runs the network, and others keep it fed."""
     files, reported = [], time.monotonic()
     with ThreadPoolExecutor(1) as network:
-        submit = partial(network.submit, with_symmetries(predictor, settings.tta))
+        averaged = with_symmetries(predictor, settings.tta)
+
+        def submit(batch: Bytes) -> Future[Floats]:
+            return network.submit(averaged, batch)
+
         # Without the network, the other threads fail at their next window instead of finishing a scene.
         interrupt = partial(network.shutdown, wait=False, cancel_futures=True)
         for done, file in enumerate(

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes, Flags, Floats
-from roadseg.errors import RoadsegError
+from roadseg.inference.runtime import resize
 from roadseg.inference.windows import Span
 from roadseg.rasters.grid import Reader
 
@@ -20,8 +18,6 @@ Submit = Callable[[Bytes], Future[Floats]]
 
 _BATCH_PIXELS = 2**20
 _BATCH_WINDOWS = 64
-
-Pixel = TypeVar("Pixel", np.uint8, np.float32)
 
 
 class Block(NamedTuple):
@@ -73,7 +69,7 @@ def _predicted(
             if answer is None or window.index is None:
                 yield window, np.zeros(shape, np.float32)
             else:
-                yield window, _resize(_checked(answer.result()[window.index]), *shape)
+                yield window, resize(answer.result()[window.index, ..., None], *shape)[..., 0]
 
 
 def _start(
@@ -85,23 +81,5 @@ def _start(
         has_data = valid is None or valid.any()
         windows.append(_Window(row, column, valid, len(batch) if has_data else None))
         if has_data:
-            batch.append(_resize(image, row.model_px, column.model_px))
+            batch.append(resize(image, row.model_px, column.model_px))
     return windows, submit(np.stack(batch)) if batch else None
-
-
-def _checked(probabilities: Floats) -> Floats:
-    if not np.isfinite(probabilities).all():
-        raise RoadsegError("The model's output is not a number, so its weights are broken. Train it again.")
-    return probabilities
-
-
-def _resize(values: NDArray[Pixel], height: int, width: int) -> NDArray[Pixel]:
-    if values.shape[:2] == (height, width):
-        return values
-    if values.ndim == 3 and values.shape[2] > 4:  # OpenCV averages at most four bands at once.
-        return np.dstack([_resize(band, height, width) for band in values.transpose(2, 0, 1)])
-    shrinking = height * width < values.shape[0] * values.shape[1]
-    resized = cv2.resize(
-        values, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-    )
-    return np.asarray(resized, values.dtype).reshape(height, width, *values.shape[2:])

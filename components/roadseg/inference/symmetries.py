@@ -1,13 +1,9 @@
 """Test-time augmentation: predict flipped and turned copies, turn the answers back, and average."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from roadseg.arrays import Bytes, Floats
-
-Predictor = Callable[[Bytes], Floats]
-"""From NxHxWxB pixels to NxHxW probabilities."""
+from roadseg.inference.runtime import Predictor
 
 _FLIPPED_AXES = ((), (1,), (2,), (1, 2))
 

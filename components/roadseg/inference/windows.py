@@ -66,5 +66,9 @@ def _shape(start: int, size: int, length: int, overlap: float, settings: Predict
         return np.ones(size, np.float32)
     centres = np.arange(size, dtype=np.float32) + 0.5
     rise = np.clip((centres - overlap / 4) / (overlap / 2), 1e-7, 1)
-    shape: Floats = (rise if start else 1) * (rise[::-1] if start + size < length else np.ones_like(rise))
+    shape = np.ones(size, np.float32)
+    if start > 0:
+        shape *= rise
+    if start + size < length:
+        shape *= rise[::-1]
     return shape

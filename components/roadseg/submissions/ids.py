@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from roadseg.errors import InputError
 from roadseg.messages import some_of
 
+PATCH_ID = re.compile(r"(.+)_([0-9]{1,9})_([0-9]{1,9})", re.DOTALL)
 _FINAL_NUMBER = re.compile(r"[0-9]+\Z")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 

@@ -13,9 +13,9 @@ from roadseg.errors import InputError
 from roadseg.messages import some_of
 from roadseg.metrics import PATCH_PX, patch_levels, road_patches
 from roadseg.rasters.grid import Grid, Reader
+from roadseg.submissions.ids import PATCH_ID
 from roadseg.submissions.table import Table
 
-_PATCH_ID = re.compile(r"(.+)_([0-9]{1,9})_([0-9]{1,9})", re.DOTALL)
 _LABEL = re.compile(r"(?P<road>\+?0*1([.,]0*)?(e[+-]?0+)?|true)|[+-]?0+([.,]0*)?(e[+-]?0+)?|false", re.I)
 
 
@@ -50,7 +50,7 @@ def patch_grids(table: Table) -> dict[str, Flags]:
     require_unique(table)
     images: dict[str, dict[tuple[int, int], bool]] = defaultdict(dict)
     for key, label in zip(table.keys, patch_labels(table).tolist(), strict=True):
-        match = _PATCH_ID.fullmatch(key)
+        match = PATCH_ID.fullmatch(key)
         if not match or int(match[2]) % PATCH_PX or int(match[3]) % PATCH_PX:
             raise InputError(
                 f"{table.source}: '{key}' is not a patch id. Write IMAGE_X_Y with offsets that are "

@@ -11,7 +11,7 @@ from typing import Literal
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.submissions.ids import as_cell, from_cell, require_same
+from roadseg.submissions.ids import PATCH_ID, as_cell, from_cell, require_same
 
 Kind = Literal["patch", "run-length"]
 
@@ -65,10 +65,7 @@ def read_table(uri: storage.Uri) -> Table:
     except csv.Error as error:
         raise InputError(f"{uri} is not valid CSV after row {len(ids)}: {error}. Check its quotes.") from None
     header = titles[id_column].strip(), titles[value_column].strip()
-    # Competitions call either column `prediction`. A patch's label is one number; runs come in pairs.
-    labelled = not ids or any(len(value.split()) == 1 for value in values[:100])
-    kind: Kind = "patch" if labelled and _plain(header[1]) not in _RUN_COLUMNS else "run-length"
-    return Table(str(uri), kind, header, ids, values)
+    return Table(str(uri), _kind(header[1], ids, values), header, ids, values)
 
 
 def write_table(path: Path, kind: Kind, rows: Iterable[tuple[str, str]], sample: str | None) -> None:
@@ -87,6 +84,15 @@ def write_table(path: Path, kind: Kind, rows: Iterable[tuple[str, str]], sample:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
         writer.writerows(cells)
+
+
+def _kind(title: str, ids: list[str], values: list[str]) -> Kind:
+    """Competitions call either column `prediction`. A patch's label is one number; runs come in pairs."""
+    if _plain(title) in _RUN_COLUMNS:
+        return "run-length"
+    value = next(filter(None, values), None)
+    is_patch = len(value.split()) == 1 if value else all(map(PATCH_ID.fullmatch, ids))
+    return "patch" if is_patch else "run-length"
 
 
 def _keys(ids: list[str], kind: Kind) -> list[str]:

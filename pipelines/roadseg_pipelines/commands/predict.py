@@ -184,8 +184,8 @@ def _settings_of(
 
     if not preset and not config and kind_of(source) == RunManifest.KIND:
         config = storage.join(source, CONFIG)
-        # Its sample submission was for its own test images, and may since have moved.
-        assignments = ["export.sample_submission=null", *(assignments or [])]
+        # These two belong to the machine and the test images that the run had.
+        assignments = ["device=auto", "export.sample_submission=null", *(assignments or [])]
     return settings_from(preset or "default", config, assignments)
 
 
