@@ -9,13 +9,7 @@ from functools import partial
 import keras
 from keras import KerasTensor, layers
 
-from roadseg.networks.layers import (
-    BATCH_NORM_MOMENTUM,
-    LayerScale,
-    MatmulSeparable,
-    WideDepthwise,
-    batch_norm,
-)
+from roadseg.networks.layers import BATCH_NORM_MOMENTUM, LayerScale, batch_norm
 
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
@@ -46,16 +40,7 @@ def _xception(pixels: KerasTensor) -> list[KerasTensor]:
     names = [f"block{block}_sepconv2_bn" for block in (3, 4, 13)]
     # The first two convolutions are unpadded; this margin keeps every map at an exact fraction.
     x = layers.ZeroPadding2D(3)(layers.Rescaling(1 / 127.5, -1)(pixels))
-    stock = tap(xception_application(), names, BATCH_NORM_MOMENTUM)
-    return list(keras.models.clone_model(stock, clone_function=_with_matmul)(x))
-
-
-def _with_matmul(layer: layers.Layer) -> layers.Layer:
-    return (
-        MatmulSeparable.from_config(layer.get_config())
-        if isinstance(layer, layers.SeparableConv2D)
-        else layer
-    )
+    return list(tap(xception_application(), names, BATCH_NORM_MOMENTUM)(x))
 
 
 def _resnet50v2(pixels: KerasTensor) -> list[KerasTensor]:
@@ -121,7 +106,7 @@ def _convnext(widths: tuple[int, ...], depths: tuple[int, ...], x: KerasTensor) 
             x = layers.Conv2D(width, 2, 2, name=f"stages.{stage}.downsample.1")(x)
         for block in range(depth):
             name = f"stages.{stage}.blocks.{block}"
-            y = WideDepthwise(7, padding="same", name=f"{name}.conv_dw")(x)
+            y = layers.DepthwiseConv2D(7, padding="same", name=f"{name}.conv_dw")(x)
             y = norm(name=f"{name}.norm")(y)
             y = layers.Dense(4 * width, activation="gelu", name=f"{name}.mlp.fc1")(y)
             y = layers.Dense(width, name=f"{name}.mlp.fc2")(y)

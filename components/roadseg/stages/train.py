@@ -97,7 +97,7 @@ def _fit_network(
 
     policy = backend.precision_policy(member.precision, on_gpu)
     log.info("Training %s on the %s in %s", member.net, "GPU" if on_gpu else "CPU", policy)
-    learner = Learner(member, bands, policy)
+    learner = Learner(member, bands, policy, on_gpu)
     feeds = {role: Feed(source, shards, member) for role, shards in phases.items()}
     score = (lambda: best_iou(validate(learner.predict, source, validation))) if validation else None
     history, kept_epoch = Training(learner, member, feeds, score, store, started).run()

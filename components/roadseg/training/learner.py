@@ -15,11 +15,16 @@ from roadseg.training.feed import Batch
 
 
 class Learner:
-    def __init__(self, member: Member, bands: int, policy: str) -> None:
+    def __init__(self, member: Member, bands: int, policy: str, on_gpu: bool) -> None:
         keras.utils.set_random_seed(member.seed)
         self.network = build_network(member, bands, policy)
+        adam = keras.optimizers.Adam
+        if not on_gpu and keras.backend.backend() == "tensorflow":
+            from roadseg.networks.cpu_kernels import FusedAdam, with_cpu_kernels
+
+            self.network, adam = with_cpu_kernels(self.network), FusedAdam
         load_encoder_weights(self.network, member)
-        self._adam = keras.optimizers.Adam(member.learning_rate, weight_decay=member.weight_decay or None)
+        self._adam = adam(member.learning_rate, weight_decay=member.weight_decay or None)
         variables = self.network.trainable_variables
         self._adam.exclude_from_weight_decay([variable for variable in variables if variable.ndim == 1])
         self.network.compile(self._adam, RoadLoss(member))

@@ -1,0 +1,145 @@
+"""Quicker ways to train Keras's own layers with TensorFlow on a CPU.
+
+Keras spells normalisation, GELU and Adam as chains of small operations, each a pass over memory. GPUs fuse
+those through XLA; on a CPU, XLA's convolutions are slow, so only these parts are fused. Each class keeps
+its parent's weights and results. Stored models hold the parents.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+
+def with_cpu_kernels(network: keras.Model) -> keras.Model:
+    """The same network, its weights in the same order, freshly initialised where a layer was swapped."""
+
+    def swap(layer: layers.Layer) -> layers.Layer:
+        quick = _QUICK.get(type(layer))
+        return quick.from_config(layer.get_config()) if quick else layer
+
+    return keras.models.clone_model(network, clone_function=swap, recursive=True)
+
+
+def _fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function of tensors, and its gradient, to one float32 loop each."""
+
+    @tf.function(jit_compile=True, autograph=False)
+    def forward(*tensors: Any) -> Any:
+        return tf.cast(function(*(tf.cast(tensor, tf.float32) for tensor in tensors)), tensors[0].dtype)
+
+    @tf.function(jit_compile=True, autograph=False)
+    def backward(upstream: Any, *tensors: Any) -> Any:
+        with tf.GradientTape() as tape:
+            tape.watch(tensors)
+            result = forward.python_function(*tensors)
+        return tape.gradient(result, tensors, upstream)
+
+    @tf.custom_gradient
+    def both(*tensors: Any) -> Any:
+        return forward(*tensors), lambda upstream: backward(upstream, *tensors)
+
+    return lambda *values: both(*map(tf.convert_to_tensor, values))
+
+
+@_fused
+def _biased_gelu(x: Any, bias: Any) -> Any:
+    x = x + bias
+    return 0.5 * x * (1 + tf.math.erf(x * 0.5**0.5))
+
+
+@_fused
+def _layer_norm(x: Any, gamma: Any, beta: Any, epsilon: Any) -> Any:
+    mean, variance = tf.nn.moments(x, [-1], keepdims=True)
+    return (x - mean) * tf.math.rsqrt(variance + epsilon) * gamma + beta
+
+
+@tf.custom_gradient
+def _depthwise(x: Any, kernel: Any) -> Any:
+    def convolve(image: Any, weights: Any, padding: str) -> Any:
+        return tf.nn.depthwise_conv2d(image, weights, [1, 1, 1, 1], padding)
+
+    def gradients(upstream: Any) -> tuple[Any, Any]:
+        count, height, width, channels = keras.ops.shape(x)
+        size = kernel.shape[0]
+        # With the samples as further channels, the upstream map is a kernel that slides over the input.
+        padded = tf.pad(tf.transpose(x, (1, 2, 0, 3)), [(size // 2, size // 2)] * 2 + [(0, 0)] * 2)
+        per_sample = convolve(
+            tf.reshape(padded, (1, height + size - 1, width + size - 1, count * channels)),
+            tf.reshape(tf.transpose(upstream, (1, 2, 0, 3)), (height, width, count * channels, 1)),
+            "VALID",
+        )
+        of_kernel = tf.reduce_sum(tf.reshape(per_sample, (size, size, count, channels, 1)), 2)
+        return convolve(upstream, tf.reverse(kernel, (0, 1)), "SAME"), of_kernel
+
+    return convolve(x, kernel, "SAME"), gradients
+
+
+class _BatchNorm(layers.BatchNormalization):
+    def call(self, inputs: Any, training: bool = False, mask: Any = None) -> Any:
+        if not training or inputs.dtype == tf.float16:  # The CPU kernel has no float16 form.
+            return super().call(inputs, training=training)
+        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            inputs, self.gamma, self.beta, epsilon=self.epsilon
+        )
+        for moving, seen in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            moving.assign(moving * self.momentum + seen * (1 - self.momentum))
+        return outputs
+
+
+class _LayerNorm(layers.LayerNormalization):
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        return _layer_norm(inputs, self.gamma, self.beta, self.epsilon) if training else super().call(inputs)
+
+
+class _Dense(layers.Dense):
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        if training and self.activation is keras.activations.gelu:
+            return _biased_gelu(keras.ops.matmul(inputs, self.kernel), self.bias)
+        return super().call(inputs)
+
+
+class _Depthwise(layers.DepthwiseConv2D):
+    """oneDNN has no quick kernel gradient beyond 3x3; the stock one takes half of a ConvNeXt's step."""
+
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        if not training:
+            return super().call(inputs)
+        return _depthwise(inputs, tf.convert_to_tensor(self.kernel)) + self.bias
+
+
+class _Separable(layers.SeparableConv2D):
+    """Xception's, with no stride or bias. Its 1x1 part runs twice as fast as a matrix product."""
+
+    def call(self, inputs: Any) -> Any:
+        spread = keras.ops.depthwise_conv(inputs, self.depthwise_kernel, padding="same")
+        return keras.ops.matmul(spread, tf.squeeze(self.pointwise_kernel, (0, 1)))
+
+
+_QUICK = {
+    layers.BatchNormalization: _BatchNorm,
+    layers.LayerNormalization: _LayerNorm,
+    layers.Dense: _Dense,
+    layers.DepthwiseConv2D: _Depthwise,
+    layers.SeparableConv2D: _Separable,
+}
+
+
+class FusedAdam(keras.optimizers.Adam):
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        index = self._get_variable_index(variable)
+        step = tf.cast(self.iterations + 1, tf.float32)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].handle,
+            v=self._velocities[index].handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=learning_rate,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=gradient,
+        )
