@@ -1,8 +1,10 @@
+import itertools
 import json
 import shutil
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 from tests.rasters.files import (
     line,
@@ -186,6 +188,35 @@ def test_one_vector_file_labels_the_images_that_it_covers(data, out):
     assert fetched.summary["dropped_names"] == {"not covered by the labels": ["far.tif"]}
     with pytest.raises(InputError, match="miss far"):
         Fetched(out, data / "images" / "far.tif", data / "labels")
+
+
+def test_overlapping_chips_are_split_by_area_and_share_no_ground_across_groups(tmp_path, data, out):
+    for n in range(24):
+        save_tiff(data / f"chip{n}.tif", photo(32, 32, seed=n), place(8 * n))
+        save_tiff(tmp_path / "more" / f"chip{n}.tif", photo(32, 64, seed=100 + n), place(8 * n + 3, 5))
+    for folder in (data, tmp_path / "more"):
+        save_geojson(folder / "roads.geojson", line(utm_grid(32, 32), (0, 16), (500, 16)))
+    fetched = Fetched(out, data, additional=tmp_path / "more")
+    assert fetched.summary["main"]["groups"] == 8 and fetched.summary["main"]["items"] == 17
+    assert len(list(out.glob("masks/**/*.png"))) == len(fetched.items)
+    for first, second in itertools.combinations(fetched.items.values(), 2):
+        if first.role == "main" and first.group != second.group:
+            own, other = shapely.Polygon(first.corners), shapely.Polygon(second.corners)
+            assert own.intersection(other).area < own.area / 1000
+
+
+def test_a_missing_mask_is_not_replaced_by_the_only_one(data, out):
+    save_tiff(data / "images" / "a.tif", photo())
+    save_tiff(data / "images" / "b.tif", photo(seed=1))
+    save_tiff(data / "masks" / "a.tif", road())
+    with pytest.raises(InputError, match=r"b\.tif has no mask"):
+        Fetched(out, data)
+
+
+def test_an_outline_beside_the_folders_labels_nothing(data, out):
+    save_tiff(save_pairs(data) / "unlabelled" / "scene.tif", photo(seed=9))
+    diagonal(data / "outline.geojson", 48, 64)
+    assert list(Fetched(out, data).items) == ["sat_0", "sat_1", "sat_2"]
 
 
 def test_tiles_without_imagery_or_labels_are_left_out(data, out):

@@ -90,6 +90,11 @@ def copy_sample(source: Path, item: Item, folder: Path, name: str) -> Sample:
     return sample
 
 
+def remove_sample(folder: Path, name: str) -> None:
+    for path in sample_files(folder, name):
+        path.unlink(missing_ok=True)
+
+
 def sample_files(folder: Path, name: str) -> tuple[Path, Path, Path, Path]:
     """Where an item's picture, array, mask and validity are, if it has them."""
     if Path(name).is_absolute() or ".." in Path(name).parts:

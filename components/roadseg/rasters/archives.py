@@ -1,5 +1,6 @@
 """Zips, unpacked within limits and never outside their folder."""
 
+import lzma
 import shutil
 import zipfile
 import zlib
@@ -53,7 +54,7 @@ def _extract(path: Path, folder: Path, shown: str) -> None:
                     raise InputError(f"{shown} has an entry outside itself ({entry.filename}). Zip it again.")
                 if not entry.filename.endswith(("/", "\\")) and not is_junk(name.as_posix()):
                     _extract_entry(archive, entry, folder.joinpath(*name.parts), shown)
-    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError) as error:
         raise InputError(f"{shown} is cut off or not a zip ({error}). Download or zip it again.") from None
     except NotImplementedError as error:
         raise InputError(

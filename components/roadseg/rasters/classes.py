@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from roadseg.errors import InputError
-from roadseg.rasters.masks import BLOCK_PX, Mask
+from roadseg.rasters.masks import BLOCK_PX, NOISE, Mask
 
 # Anti-aliasing and compression leave many levels. Among those, the faint ones and those near the
 # brightest are not classes of their own.
 FEW_LEVELS = 12
-NOISE = 24
 MIN_CLASS_PIXELS = 8
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -66,7 +65,7 @@ def _count(values: np.ndarray) -> dict[float, int]:
     """Of every value but 0."""
     if values.dtype == np.uint8:
         counts = np.bincount(values[values > 0])
-        return {float(level): int(counts[level]) for level in np.flatnonzero(counts)}
+        return dict(zip(np.flatnonzero(counts).tolist(), counts[counts > 0].tolist(), strict=True))
     levels, counts = np.unique(values[values > 0].round(3), return_counts=True)
     return dict(zip(levels.tolist(), counts.tolist(), strict=True))
 

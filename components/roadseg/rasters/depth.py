@@ -14,13 +14,13 @@ def widened_range(values: np.ndarray) -> ValueRanges | None:
     for step in (1 / 255,) if values.dtype.kind == "f" else (257, 256):
         levels = values / step
         if levels.any() and np.abs(levels - np.clip(levels.round(), 0, 255)).max() < 1e-3:
-            return ((0, 255 * step),) * values.shape[1]
+            return ((0, 255 * step),) * len(values.T)
     return None
 
 
 def measured_ranges(values: np.ndarray) -> ValueRanges:
     """The range of each band that is worth keeping, from values as pixels x bands."""
-    band_count = values.shape[1]
+    band_count = len(values.T)
     if not values.size or (values.min() >= 0 and values.max() <= 255 and not (values % 1).any()):
         return ((0, 255),) * band_count
     lows, highs = np.percentile(values, [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT], axis=0)
@@ -36,4 +36,4 @@ def to_bytes(pixels: np.ndarray, ranges: ValueRanges) -> Bytes:
     lows, highs = np.array(ranges, np.float32).T
     scaled = np.nan_to_num(np.clip(pixels, lows, highs).astype(np.float32, copy=False) - lows, copy=False)
     scaled *= 255 / (highs - lows)
-    return np.rint(scaled, out=scaled).astype(np.uint8)
+    return np.asarray(np.rint(scaled, out=scaled), np.uint8)

@@ -39,7 +39,7 @@ class Grid:
         centre = np.array([self.width / 2, self.height / 2])
         lon, lat = self.to_crs(centre + np.array([[0, 0], [1, 0], [0, 1]]), LON_LAT).T
         bearing, _, metres = Geod(ellps="WGS84").inv(lon[[0, 0]], lat[[0, 0]], lon[1:], lat[1:])
-        return np.array([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))]) * np.asarray(metres)
+        return np.array([np.sin(np.radians(bearing)) * metres, np.cos(np.radians(bearing)) * metres])
 
     @property
     def resolution_m(self) -> float | None:

@@ -70,13 +70,13 @@ class Labels:
         self.names = None if self._lone and is_vector(files[self._lone]) else list(files)
         """None for one vector file."""
 
-    def name_for(self, image_name: str) -> str | None:
+    def name_for(self, image_name: str, *, by_place: bool = True) -> str | None:
         """Which of `files` labels an image, such as 1_mask for 1_sat."""
         found = self._index.find(image_name)
         if len(found) > 1:
             uris = " and ".join(self.files[name] for name in found)
             raise InputError(f"{uris} could each be the labels of {image_name}. Remove or rename one.")
-        return found[0] if found else self._lone if self._labels_by_place else None
+        return found[0] if found else self._lone if by_place and self._labels_by_place else None
 
     @contextmanager
     def open(self, name: str, grid: Grid | None = None) -> Iterator[Reader]:

@@ -50,13 +50,16 @@ def find_collections(rasters: Sequence[str], vectors: Sequence[str]) -> list[Col
         if found and taken.isdisjoint(found):
             collections.append(Collection(images, found, _within(labels, below[labels])))
             taken.update(found, below[labels])
+    # Beside folders of masks, a loose vector file is an outline or an index sooner than labels.
+    loose_vectors = set() if collections else is_vector
     for folder in sorted(below, key=lambda name: -len(PurePosixPath(name).parts)):
         free = [path for path in below[folder] if path not in taken]
         own = [path for path in free if str(PurePosixPath(path).parent) == folder]
         masks = [path for path in own if path not in is_vector and naming.is_named_as_label(path)]
-        lines = [path for path in own if path in is_vector]
-        not_images = {*masks, *is_vector}
-        images_here = [path for path in (own if masks else free) if path not in not_images]
+        lines = [path for path in own if path in loose_vectors]
+        labels_here = set(masks)
+        candidates = own if masks else free
+        images_here = [path for path in candidates if path not in labels_here and path not in is_vector]
         if images_here and (masks or lines):
             collections.append(
                 Collection(folder, _within(folder, images_here), _within(folder, masks or lines))

@@ -56,7 +56,7 @@ def find_images(uri: storage.Uri, *, problems: list[str] | None = None) -> Itera
             return
         folder, paths = list_contents(root)
         images, _ = split_by_kind(paths)
-        labels = {path for found in find_collections(images, []) for path in found.labels} & set(images)
+        labels = _masks_among(images)
         if labels:
             log.info("Leaving out %d masks that lie beside the images in %s", len(labels), uri)
         files = name_files(folder, [path for path in images if path not in labels])
@@ -72,6 +72,14 @@ def find_images(uri: storage.Uri, *, problems: list[str] | None = None) -> Itera
 def image_credits(uri: storage.Uri) -> tuple[str, ...]:
     """The credits that came with the images, which only an images artifact has."""
     return ImagesManifest.read(uri).credits if _is_artifact(str(uri)) else ()
+
+
+def _masks_among(paths: Sequence[str]) -> set[str]:
+    masks = set[str]()
+    for found in find_collections(paths, []):
+        images = naming.NameIndex(found.images.values())
+        masks.update(path for path, name in found.labels.items() if images.find(name))
+    return masks
 
 
 def _is_artifact(uri: str) -> bool:

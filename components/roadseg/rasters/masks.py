@@ -13,6 +13,7 @@ from roadseg.rasters.grid import Window, with_validity
 from roadseg.rasters.raster import Raster, open_raster
 
 BLOCK_PX = 1024
+NOISE = 24  # How far lossy compression moves an 8-bit level, edges aside.
 ROUNDING = 1e-3  # Resampling leaves float masks a little outside 0..1.
 
 
@@ -44,7 +45,7 @@ class Mask:
     def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
         levels, valid = self.read_levels((top, left, height, width))
         if self.road_values:
-            coverage = np.isin(levels, self.road_values) * np.uint8(255)
+            coverage = self._among(levels, self.road_values) * np.uint8(255)
         elif self.raster.palette is not None:
             coverage = self._palette_coverage[levels]
         elif levels.dtype == np.uint8 and self.full_level == 255:
@@ -63,7 +64,7 @@ class Mask:
             if self._as_stored or not self._nodata_is_background:
                 valid = ~missing if valid is None else valid & ~missing
         if self._ignore_value is not None:
-            counted = self._brightness(stored) != self._ignore_value
+            counted = ~self._among(self._brightness(stored), (self._ignore_value,))
             valid = counted if valid is None else valid & counted
         if self._has_alpha and self._alpha_use:
             opacity = stored[..., -1] / np.float32(self._alpha_top)
@@ -101,7 +102,7 @@ class Mask:
         assert self.raster.palette is not None
         blocks = (self.read_levels(window) for window in self.grid.blocks(BLOCK_PX))
         counted = (levels.ravel() if valid is None else levels[valid] for levels, valid in blocks)
-        return np.sum([np.bincount(part, minlength=len(self.raster.palette)) for part in counted], axis=0)
+        return np.asarray(sum(np.bincount(part, minlength=len(self.raster.palette)) for part in counted))
 
     @cached_property
     def _palette_coverage(self) -> Bytes:
@@ -112,11 +113,11 @@ class Mask:
         if len(used) > 2:  # Anti-aliased: shades of grey are coverage, and shades of a colour lead up to it.
             grey = not np.ptp(palette[used, :3], axis=1).any()
             top = 255 if grey else max(brightness[used].max(), 1)
-            return np.minimum(np.rint(brightness * (255 / top)), 255).astype(np.uint8)
+            return np.asarray(np.minimum(np.rint(brightness * (255 / top)), 255), np.uint8)
         # The first entry is the background, unless a later one is black and covers much of the image.
         black = [index for index in used if not brightness[index] and counts[index] > 0.4 * counts.sum()]
         background = black[0] if black else used[0] if len(used) == 2 else 0
-        return (np.arange(len(palette)) != background) * np.uint8(255)
+        return np.where(np.arange(len(palette)) == background, 0, 255).astype(np.uint8)
 
     @property
     def _has_alpha(self) -> bool:
@@ -132,9 +133,9 @@ class Mask:
         opaque = visible = lit = 0
         for stored in self._blocks():
             alpha = stored[..., -1]
-            opaque += np.count_nonzero(alpha == self._alpha_top)
-            visible += np.count_nonzero(alpha)
-            lit += np.count_nonzero(self._brightness(stored)[alpha > 0])
+            opaque += int(np.count_nonzero(alpha == self._alpha_top))
+            visible += int(np.count_nonzero(alpha))
+            lit += int(np.count_nonzero(self._brightness(stored)[alpha > 0]))
         total = self.grid.height * self.grid.width
         return None if opaque == total else "road" if not lit and visible < total / 2 else "weight"
 
@@ -153,16 +154,22 @@ class Mask:
                 return False
         return bool(seen)
 
+    def _among(self, levels: np.ndarray, values: tuple[int, ...]) -> Flags:
+        slack = NOISE if self.raster.lossy else 0
+        return np.asarray(
+            np.logical_or.reduce([(levels >= v - slack) & (levels <= v + slack) for v in values])
+        )
+
     def _missing(self, stored: np.ndarray) -> Flags | None:
         missing = None if self.raster.nodata is None else self._brightness(stored) == self.raster.nodata
         if stored.dtype.kind == "f":
-            return np.isnan(stored[..., 0]) | (False if missing is None else missing)
+            return np.asarray(np.isnan(stored[..., 0]) | (False if missing is None else missing))
         return missing
 
     def _brightness(self, stored: np.ndarray) -> np.ndarray:
         if stored.shape[2] < 3:
             return stored[..., 0]
-        return np.maximum(np.maximum(stored[..., 0], stored[..., 1]), stored[..., 2])
+        return np.asarray(np.maximum(np.maximum(stored[..., 0], stored[..., 1]), stored[..., 2]))
 
     def _blocks(self) -> Iterator[np.ndarray]:
         return (self.raster.read(*window) for window in self.grid.blocks(BLOCK_PX))

@@ -103,4 +103,4 @@ def _palette_of(image: Image.Image) -> np.ndarray:
     indices.putpalette(image.getpalette() or [])
     if "transparency" in image.info:
         indices.info["transparency"] = image.info["transparency"]
-    return np.asarray(indices.convert("RGBA"))[0]
+    return np.asarray(indices.convert("RGBA")).reshape(256, 4)

@@ -78,4 +78,4 @@ class _View:
         source, grid = self._source.grid, self.grid
         if source.crs and grid.crs:
             return source.from_crs(grid.to_crs(pixels, source.crs), source.crs)
-        return pixels * np.array([source.width / grid.width, source.height / grid.height])
+        return np.asarray(pixels * (source.width / grid.width, source.height / grid.height))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from roadseg.artifacts.dataset import DatasetManifest, Item, Role, copy_sample
+from roadseg.artifacts.dataset import DatasetManifest, Role, remove_sample
 from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.manifest import kind_of
 from roadseg.errors import InputError
@@ -16,10 +16,11 @@ from roadseg.rasters.labels import Labels
 from roadseg.rasters.layouts import origin_of
 from roadseg.settings.data import DataSettings
 from roadseg.sources import grouping, summary
+from roadseg.sources.earlier import conflicts, copy_items
 from roadseg.sources.findings import Findings
 from roadseg.sources.folder import Pair, find_pairs
 from roadseg.sources.survey import Survey, declared_imagery, measured_imagery, survey, usual_resolution_m
-from roadseg.sources.tiling import Cutter, Tile, describe, tile_counts
+from roadseg.sources.tiling import Cutter, Tile, tile_counts
 from roadseg.threads import thread_pool
 
 log = logging.getLogger(__name__)
@@ -53,29 +54,37 @@ def build_dataset(
     findings = Findings()
     earlier = {s: DatasetManifest.read(s.root) for s in sources if _is_dataset(s)}
     images = _survey([source for source in sources if source not in earlier], settings, findings)
-    imagery = _choose_imagery(images, earlier, settings, findings)
+    imagery = _choose_imagery(images, earlier, settings)
     tiles = _cut(folder, images, imagery, settings, findings)
     for source, manifest in earlier.items():
+        findings.problems += conflicts(source.root, manifest.imagery, source.role, imagery, settings)
         with findings.noting_problems():
-            tiles += _copy(folder, source, manifest)
+            tiles += copy_items(source.root, manifest, source.role, folder)
     tiles.sort(key=lambda tile: tile.item.role != "main")
     _check_whole(tiles, images, sources, settings, findings)
     findings.raise_problems()
     if check_only:
         return
 
-    items, duplicates = grouping.grouped(folder, tiles)
+    groups, duplicates = grouping.group_tiles(folder, tiles)
+    items, content = [], hashlib.sha256(imagery.model_dump_json().encode())
+    for tile, group in zip(tiles, groups, strict=True):
+        if group is None:
+            remove_sample(folder, tile.item.name)
+            findings.left_out["overlaps ground on both sides of a split"].append(tile.item.name)
+        else:
+            items.append(tile.item.model_copy(update={"group": group}))
+            content.update((items[-1].model_dump_json() + tile.label_digest).encode())
     credits = [
         settings.credit,
         *(origin.credit for image in images if (origin := origin_of(image.pair.image))),
-        *(credit for holder in (*sources, *earlier.values()) for credit in holder.credits),
+        *(credit for source in sources for credit in earlier.get(source, source).credits),
     ]
-    content = [(i.name, i.role, i.group, i.digest, t.label_digest) for i, t in zip(items, tiles, strict=True)]
     manifest = DatasetManifest(
         items=tuple(items),
         imagery=imagery,
         credits=tuple(dict.fromkeys(filter(None, credits))),
-        digest=hashlib.sha256(repr((content, imagery)).encode()).hexdigest(),
+        digest=content.hexdigest(),
     )
     dropped = dict(count for source in sources for count in source.dropped)
     summary.write_summary(folder, manifest, findings.left_out, dropped, duplicates)
@@ -94,9 +103,8 @@ def _survey(sources: Sequence[Source], settings: DataSettings, findings: Finding
     pairs: list[tuple[Pair, Role]] = []
     for source in sources:
         with findings.noting_problems():
-            found = find_pairs(
-                source.root, source.labels, DataSettings() if source.drawn else settings, findings
-            )
+            own_settings = DataSettings() if source.drawn else settings
+            found = find_pairs(source.root, source.labels, own_settings, findings)
             pairs += [(pair, source.role) for pair in found]
     imagery = declared_imagery(settings)
 
@@ -110,37 +118,13 @@ def _survey(sources: Sequence[Source], settings: DataSettings, findings: Finding
 
 
 def _choose_imagery(
-    images: Sequence[Surveyed],
-    earlier: dict[Source, DatasetManifest],
-    settings: DataSettings,
-    findings: Findings,
+    images: Sequence[Surveyed], earlier: dict[Source, DatasetManifest], settings: DataSettings
 ) -> Imagery:
-    main = [manifest.imagery for source, manifest in earlier.items() if source.role == "main"]
-    imagery = (
-        main[0]
-        if main
-        else measured_imagery(
-            declared_imagery(settings),
-            [image.survey for image in images],
-            [image.survey for image in images if image.role == "main"],
-        )
-    )
     for source, manifest in earlier.items():
-        own = manifest.imagery
-        if len(own.bands) != len(imagery.bands):
-            findings.problems.append(
-                f"{source.root} has {len(own.bands)} band(s), and the main data {len(imagery.bands)}. "
-                "Fetch both with the same data.bands."
-            )
-        # An earlier dataset's tiles are taken as they are, so they cannot follow a new setting.
-        for key in ("bands", "resolution_m") if source.role == "main" else ():
-            wanted = getattr(settings, key)
-            if wanted != getattr(DataSettings(), key) and wanted != getattr(own, key):
-                findings.problems.append(
-                    f"data.{key} is {wanted}, but {source.root} was fetched with {getattr(own, key)}. "
-                    "Fetch it again from its images, or unset the key."
-                )
-    return imagery
+        if source.role == "main":
+            return manifest.imagery
+    main = [image.survey for image in images if image.role == "main"]
+    return measured_imagery(declared_imagery(settings), [image.survey for image in images], main)
 
 
 def _cut(
@@ -161,29 +145,11 @@ def _cut(
     with thread_pool() as image_pool, thread_pool() as tile_pool:
         block_tiles = grouping.block_tiles(count)
         cutter = Cutter(folder, imagery, resolution_m, settings.tile_px, block_tiles, tile_pool, findings)
-        for done, cut in enumerate(
-            image_pool.map(lambda image: cutter.cut(image.pair, image.role), images), 1
-        ):
+        for done, cut in enumerate(image_pool.map(lambda one: cutter.cut(one.pair, one.role), images), 1):
             tiles += cut
-            level = logging.DEBUG if done % 500 else logging.INFO
-            log.log(
-                level, "Checked %d of %d images", done, len(images), extra={"progress": (done, len(images))}
-            )
+            level, progress = logging.DEBUG if done % 500 else logging.INFO, (done, len(images))
+            log.log(level, "Checked %d of %d images", *progress, extra={"progress": progress})
     return tiles
-
-
-def _copy(folder: Path, source: Source, manifest: DatasetManifest) -> list[Tile]:
-    prefix = "" if source.role == "main" else f"{source.role}/"
-
-    def copy(item: Item) -> Tile:
-        changes = {"name": prefix + item.name, "group": prefix + item.group}
-        changes |= {"role": source.role} if prefix else {}
-        return describe(
-            item.model_copy(update=changes), copy_sample(Path(source.root), item, folder, changes["name"])
-        )
-
-    with thread_pool() as pool:
-        return list(pool.map(copy, manifest.items))
 
 
 def _check_whole(

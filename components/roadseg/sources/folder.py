@@ -10,9 +10,11 @@ from roadseg.errors import InputError
 from roadseg.rasters import listing, naming
 from roadseg.rasters.labels import Labels
 from roadseg.rasters.layouts import Collection, find_collections, origin_of
+from roadseg.rasters.raster import suffix_of
 from roadseg.settings.data import DataSettings
 from roadseg.sources.findings import Findings
 
+ARCHIVE_SUFFIXES = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"}
 TEST_FOLDERS = {"test", "testing", "test_images"}
 
 
@@ -46,7 +48,7 @@ def find_pairs(root: str, given: Labels | None, settings: DataSettings, findings
         keys = given.names if given.names and len(images) == len(given.names) == 1 else None
         groups = [(dict(zip(images, keys or naming.short_names(images), strict=True)), given)]
     if not any(images for images, _ in groups):
-        raise InputError(_explain_nothing(root, rasters))
+        raise InputError(_explain_nothing(root, paths, rasters))
     matched = [match for images, labels in groups for match in _match(images, labels, folder, findings)]
     names = naming.short_names([path for path, _, _ in matched])
     pairs = [
@@ -78,9 +80,15 @@ def _match(
     images: dict[str, str], labels: Labels, folder: str, findings: Findings
 ) -> Iterator[tuple[str, Labels, str]]:
     users: dict[str, list[str]] = {name: [] for name in labels.files}
+    # A lone mask that bears one image's name is that image's, and the others' masks are missing.
+    by_place = (
+        labels.names is None
+        or len(users) > 1
+        or not any(labels.name_for(key, by_place=False) for key in images.values())
+    )
     for path, key in images.items():
         with findings.noting_problems():
-            name = labels.name_for(key)
+            name = labels.name_for(key, by_place=by_place)
             if name is not None:
                 users[name].append(path)
                 yield path, labels, key
@@ -103,7 +111,9 @@ def _match(
             )
 
 
-def _explain_nothing(root: str, rasters: Sequence[str]) -> str:
+def _explain_nothing(root: str, paths: Sequence[str], rasters: Sequence[str]) -> str:
+    if not rasters and (packed := [path for path in paths if suffix_of(path) in ARCHIVE_SUFFIXES]):
+        return f"{root} holds no images that are unpacked. Unpack {packed[0]} and give its folder."
     if not rasters:
         return f"{root} holds no images. Give a folder or zip with images/ beside masks/."
     return (

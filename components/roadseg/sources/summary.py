@@ -86,9 +86,9 @@ def _cell(folder: Path, item: Item) -> Bytes:
         return np.atleast_3d(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
 
     picture = shrunk(image[..., [0, 1, 2] if image.shape[2] >= 3 else [0, 0, 0]]).astype(np.float32)
-    picture += (np.float32(ROAD_COLOUR) - picture) * shrunk(mask) * np.float32(0.4 / 255)
+    picture += (np.array(ROAD_COLOUR) - picture) * shrunk(mask) * 0.4 / 255
     if valid is not None:
-        picture += (np.float32(INVALID_COLOUR) - picture) * shrunk((~valid).astype(np.float32)) * 0.7
+        picture += (np.array(INVALID_COLOUR) - picture) * shrunk((~valid).astype(np.float32)) * 0.7
     cell = np.full((CELL_PX + CAPTION_PX, CELL_PX + GAP_PX, 3), 255, np.uint8)
     cell[:height, :width] = picture
     caption = item.name[-CAPTION_LETTERS:]

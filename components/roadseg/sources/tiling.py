@@ -42,6 +42,10 @@ def describe(item: Item, sample: Sample) -> Tile:
     return Tile(item, _digest(*parts), signature(sample.image))
 
 
+def name_in_role(name: str, role: Role) -> str:
+    return name if role == "main" else f"{role}/{name}"
+
+
 def tile_counts(grid: Grid, tile_px: int) -> tuple[int, int]:
     """Rows and columns of tiles."""
     return max(int(grid.height / tile_px + 0.5), 1), max(int(grid.width / tile_px + 0.5), 1)
@@ -74,11 +78,15 @@ class Cutter(NamedTuple):
         return []
 
     def _cut_labelled(self, pair: Pair, role: Role, scene: Reader, grid: Grid) -> list[Tile]:
+        if pair.labels.names and not grid.crs and not pair.labels.name_for(pair.key, by_place=False):
+            raise InputError(
+                f"{pair.image} has no mask of its name, and no georeference to find one by. Add either."
+            )
         try:
             with pair.labels.open(pair.key, scene.grid) as labels:
                 image = resampled(scene, grid)
                 mask = Drawing(labels.roads, grid) if isinstance(labels, Drawing) else resampled(labels, grid)
-                pieces = list(self._pieces(pair.name if role == "main" else f"{role}/{pair.name}", grid))
+                pieces = list(self._pieces(name_in_role(pair.name, role), grid))
                 spread = self.pool.map if len(pieces) > 1 else map
                 tiles = spread(lambda piece: self._write(pair, role, image, mask, *piece), pieces)
                 return [tile for tile in tiles if tile]

@@ -36,6 +36,10 @@ def fetch(
         )
     if labels and not data:
         raise InputError("--labels needs --data, the images that they belong to.")
+    if area.requested and max(settings.bands) > 3:
+        raise InputError(
+            "An area's imagery has three bands, but data.bands asks for more. Unset one of them."
+        )
     with new_artifact(out, DatasetManifest.KIND) as folder, ExitStack() as stack:
         sources = []
         if data:
