@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import shapely
 
@@ -22,7 +21,7 @@ from roadseg.report.scoring import Case, validation_map
 from roadseg.report.views import View
 from roadseg.settings.graph import GraphSettings
 
-OUTCOME_COLOURS = {"Road found": ROAD_COLOUR, "Road missed": "#1f8fff", "Not a road": "#ff2d55"}
+OUTCOME_COLOURS = {"Road found": ROAD_COLOUR, "Road missed": "#1f8fff", "Wrongly called road": "#ff2d55"}
 _DISAGREEMENT_COLOUR = "#ff2dd1"
 # Beyond this many edges, bold lines and dots would hide the image.
 _FEW_EDGES = 300
@@ -95,10 +94,9 @@ def place_card(rank: int, place: Place, inputs: Inputs) -> Card:
     where = f"x {place.left}, y {place.top}"
     if place.latitude is not None:
         where = f"{place.latitude:.5f}, {place.longitude:.5f}"
-    # Even sharp disagreement is rarely near 255, so each place is stretched to its own highest.
-    stretched = np.asarray(
-        cv2.convertScaleAbs(disagreement, alpha=255 / max(disagreement.max(), 1)), np.uint8
-    )
-    caption = f"{where} · disagreement {place.disagreement:.2f} · doubt {place.doubt:.2f}"
+    # Members differ a little everywhere. Squaring, against the place's own highest, leaves the hot spots.
+    stretched = (255 * (disagreement / max(disagreement.max(), 1)) ** 2).astype(np.uint8)
+    merit = f"disagreement {place.disagreement:.2f}" if place.disagreement else f"doubt {place.doubt:.2f}"
+    caption = f"{where} · {merit}"
     overlays = [tint(stretched, _DISAGREEMENT_COLOUR)]
     return Card(f"{rank}. {place.name}", caption, place.height, place.width, jpeg(image), overlays)

@@ -11,12 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from roadseg.artifacts.model import ModelManifest
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a", "#b5a800")
-GREY = "#667085"
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a", "#b5a800")
+_GREY = "#667085"
+_ROUND_STEPS = (1, 2, 5, 10)
 
 
 def member_colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
+    return _COLOURS[index % len(_COLOURS)]
 
 
 def draw_curves(models: Sequence[ModelManifest]) -> dict[str, str]:
@@ -51,11 +52,11 @@ def _draw_member(axes: Axes, model: ModelManifest, curve: dict[int, float], colo
 
 def _style(axes: Axes) -> None:
     axes.spines[:].set_visible(False)
-    axes.grid(axis="y", color=GREY, alpha=0.2)
-    axes.tick_params(length=0, labelcolor=GREY, labelsize=9)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
-    axes.set_xlabel("Epoch", color=GREY, fontsize=9)
+    axes.grid(axis="y", color=_GREY, alpha=0.2)
+    axes.tick_params(length=0, labelcolor=_GREY, labelsize=9)
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=_ROUND_STEPS))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=_ROUND_STEPS))
+    axes.set_xlabel("Epoch", color=_GREY, fontsize=9)
 
 
 def _svg(figure: Figure, title: str) -> str:

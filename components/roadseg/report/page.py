@@ -39,6 +39,7 @@ def render_page(
         metrics=metrics,
         uneven=any(maps.validation_names != inputs.ensemble.validation_names for maps in inputs.members),
         member_colour=member_colour,
+        models=inputs.models,
         charts=draw_curves(inputs.models),
         pretrained=any(epoch.phase == "additional" for model in inputs.models for epoch in model.history),
         roads_title=shown.title(ROAD_CARDS),

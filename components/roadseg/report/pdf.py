@@ -1,30 +1,29 @@
 """predictions.pdf: for each image a row of the image, its probabilities and its road patches."""
 
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import matplotlib
-import numpy as np
 from reportlab import rl_config
 from reportlab.lib.pagesizes import A4
-from reportlab.lib.utils import simpleSplit
+from reportlab.lib.utils import ImageReader, simpleSplit
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from roadseg.report.pictures import ROAD_COLOUR, jpeg, tint
+from roadseg.report.pictures import ROAD_COLOUR, as_rgb, jpeg, tint
 from roadseg.report.views import View
-from roadseg.stores.scratch import temporary_folder
 
 MAX_ROWS = 200
 """Nobody leafs through more, and the file is built in memory."""
 
 # Lengths are in points, from the bottom left corner.
 _WIDTH, _HEIGHT = A4
-_MARGIN = 44
+_MARGIN = 48
 _GAP = 7
 _PANEL = (_WIDTH - 2 * _MARGIN - 2 * _GAP) / 3
-_ROW = _PANEL + 14
+_ROW = _PANEL + 18
 _FIRST_ROW = _HEIGHT - 76
 _ROWS = 4
 _INK, _SOFT = "#101828", "#5b6577"
@@ -67,19 +66,12 @@ def _start_page(canvas: Canvas, title: str, threshold: float, credits: Sequence[
 
 def _draw_row(canvas: Canvas, view: View, top: float) -> None:
     _write(canvas, _MARGIN, top - 6, view.name, 8, _INK)
-    with temporary_folder() as folder:
-        # Given a file, reportlab copies a JPEG without decoding it, and stores it once for both columns.
-        for name, content, columns in (
-            ("image.jpg", view.image, (0, 2)),
-            ("probabilities.jpg", jpeg(np.dstack([view.probabilities] * 3)), (1,)),
-            ("patches.png", tint(view.road_patches, ROAD_COLOUR), (2,)),
-        ):
-            (picture := folder / name).write_bytes(content)
-            for column in columns:
-                corner = _MARGIN + column * (_PANEL + _GAP), top - 10 - _PANEL
-                canvas.drawImage(
-                    picture, *corner, _PANEL, _PANEL, "auto", preserveAspectRatio=True, anchor="nw"
-                )
+    image = ImageReader(io.BytesIO(view.image))
+    probabilities = ImageReader(io.BytesIO(jpeg(as_rgb(view.probabilities[..., None]))))
+    patches = ImageReader(io.BytesIO(tint(view.road_patches, ROAD_COLOUR)))
+    for column, picture in ((0, image), (1, probabilities), (2, image), (2, patches)):
+        corner = _MARGIN + column * (_PANEL + _GAP), top - 10 - _PANEL
+        canvas.drawImage(picture, *corner, _PANEL, _PANEL, "auto", preserveAspectRatio=True, anchor="nw")
 
 
 def _write(canvas: Canvas, x: float, y: float, text: str, size: float, colour: str) -> None:

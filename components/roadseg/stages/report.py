@@ -1,11 +1,10 @@
 """Score a run on its validation images, and show what it predicts."""
 
-import logging
 from collections.abc import Sequence
 from itertools import chain, islice
 
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.report import METRICS, PAGE, PDF, ReportManifest
+from roadseg.artifacts.report import METRICS, PAGE, PDF, Metrics, ReportManifest
 from roadseg.report.inputs import open_inputs
 from roadseg.report.page import ROAD_CARDS, render_page
 from roadseg.report.pdf import MAX_ROWS, write_pdf
@@ -14,8 +13,6 @@ from roadseg.report.views import Shown
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.storage import Uri
-
-log = logging.getLogger(__name__)
 
 
 def report(
@@ -27,7 +24,7 @@ def report(
     out: Uri,
     export: ExportSettings,
     graph: GraphSettings,
-) -> None:
+) -> Metrics:
     """`models` and `predictions` are the members', in the ensemble's order."""
     with (
         new_artifact(out, ReportManifest.KIND) as folder,
@@ -44,5 +41,4 @@ def report(
             folder / PDF, chain(first, views), shown.title(MAX_ROWS), metrics.patch_threshold, inputs.credits
         )
         ReportManifest().write(folder)
-    for warning in metrics.warnings:
-        log.warning("%s", warning)
+    return metrics

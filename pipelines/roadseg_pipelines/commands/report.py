@@ -35,7 +35,9 @@ def report(
     settings = settings_from(preset, config, assignments)
     from roadseg.stages.report import report
 
-    report(dataset, images, model, predictions, ensemble, out, settings.export, settings.graph)
+    metrics = report(dataset, images, model, predictions, ensemble, out, settings.export, settings.graph)
+    for warning in metrics.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
 
 
 @app.command()
