@@ -30,7 +30,7 @@ def load_settings(
     merged: Layer = {"train": {}, "members": [{}]}
     _apply(merged, copy.deepcopy(PRESETS[preset.lower()]))
     if config:
-        _apply(merged, _read_file(config))
+        _apply(merged, read_settings_file(config))
     for assignment in assignments:
         _apply(merged, _parse_assignment(assignment))
     try:
@@ -53,7 +53,7 @@ def setting_keys() -> list[str]:
     return keys
 
 
-def _read_file(uri: str) -> Layer:
+def read_settings_file(uri: str) -> Layer:
     try:
         # BaseLoader leaves every value as text for pydantic, so `no` or `010` cannot change meaning.
         content = yaml.load(storage.read_bytes(uri).replace(b"\t", b" "), yaml.BaseLoader)

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.settings.loading import _read_file
+from roadseg.settings.loading import read_settings_file
 from roadseg.stores.scratch import temporary_folder
 from roadseg_pipelines.compiling import compile_pipeline
 from roadseg_pipelines.placement import Cluster
@@ -89,4 +89,4 @@ def package_file(
 
 def config_parameter(uri: str) -> str:
     """A settings file as JSON text, since pods cannot read this machine's files."""
-    return json.dumps(_read_file(uri), ensure_ascii=False)
+    return json.dumps(read_settings_file(uri), ensure_ascii=False)
