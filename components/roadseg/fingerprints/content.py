@@ -55,9 +55,15 @@ def _tiles(mosaic: str) -> list[str]:
     except ElementTree.ParseError as error:
         raise InputError(f"{mosaic} is not a valid VRT ({error}). Build it again.") from None
     return [
-        posixpath.join(posixpath.dirname(mosaic), source.text)
+        _beside(mosaic, source.text)
         if source.get("relativeToVRT") == "1"
         else source.text.replace("/vsigs/", "gs://")
         for source in [*root.iter("SourceFilename"), *root.iter("SourceDataset")]
         if source.text
     ]
+
+
+def _beside(file: str, relative: str) -> str:
+    joined = posixpath.join(posixpath.dirname(file), relative)
+    # A bucket has no `..`. On a disk it stays, as it may follow a link.
+    return posixpath.normpath(joined).replace("gs:/", "gs://", 1) if storage.is_remote(joined) else joined

@@ -13,6 +13,7 @@ from roadseg.artifacts.run import RunManifest
 from roadseg.errors import InputError
 from roadseg.fingerprints.job import Job
 from roadseg.settings.run import Settings
+from roadseg.submissions.table import read_table
 
 
 class MemberJobs(BaseModel):
@@ -48,10 +49,15 @@ def fingerprint(
 ) -> RunJobs:
     if not data and not settings.area.requested:
         raise InputError(
-            "There is no training data. Give --data, or name a place in area.bbox, area.polygons or area.cities."
+            "There is no training data. Give --data, or a place in area.bbox, area.polygons or area.cities."
         )
     _check_out(out, RunManifest.KIND, data, labels, additional, test)
-    sample = [settings.export.sample_submission]
+    if (count := len(settings.ensemble.weights)) not in (0, len(settings.members)):
+        raise InputError(
+            f"ensemble.weights has {count} values for {len(settings.members)} members. Give one each."
+        )
+    if settings.export.sample_submission:
+        read_table(settings.export.sample_submission)
     training_files = [data, labels, additional, *settings.area.files.values()]
     return RunJobs(
         check_images=Job.of("fetch", settings, "data", sources=[test]),
@@ -59,7 +65,7 @@ def fingerprint(
         augment=Job.of("augment", settings, "augment"),
         members=tuple(_member_jobs(settings, index) for index in range(len(settings.members))),
         ensemble=Job.of("ensemble", settings, "ensemble"),
-        evaluate=Job.of("report", settings, "export", "graph", sources=sample),
+        evaluate=Job.of("report", settings, "export", "graph"),
         export=Job.of("assemble", settings, *Settings.model_fields),
     )
 

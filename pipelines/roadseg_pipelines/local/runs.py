@@ -23,7 +23,7 @@ def run(
     additional: Uri | None = None,
     test: Uri | None = None,
 ) -> Outcome:
-    """Train on `data`, predict `test` and write a RUN to `out`, reusing the steps that nothing has affected."""
+    """Train on `data`, predict `test` and write a RUN to `out`, reusing the steps that are unaffected."""
     inputs = {"data": data, "labels": labels, "additional": additional, "test": test}
     return _run("train", RunManifest.KIND, settings, out, inputs, len(settings.members))
 

@@ -1,0 +1,148 @@
+"""Whole runs through kfp's own runner. The tests share one RUN, as each fresh one costs seconds."""
+
+import json
+import os
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+import rasterio
+from rasterio.transform import Affine
+from tests.local.commands import roadseg
+
+from roadseg import storage
+from roadseg.errors import RoadsegError
+from roadseg.settings.loading import load_settings
+from roadseg.sources.scenes import write_scenes
+from roadseg.stages.predict import predict
+from roadseg_pipelines.local.runs import run
+
+pytest_plugins = ["tests.servers.gcs"]
+
+QUICK = ["members=2", "train.net=logistic", "train.weights=none", "augment.variants=1"]
+AFTER_MEMBERS = ["ensemble", "evaluate", "export"]
+# Text that kfp.local would rewrite, or that a shell would split.
+AWKWARD = 'kfp-workspace/lib/python3.11/it\'s "é" $HOME {{$.pipeline_job_name}} {{$}}'
+KILL_MEMBER_1 = r"""
+import os, sys
+
+def kill(event, arguments):
+    if event == "import" and arguments[0] == "roadseg.stages.train":
+        os.kill(os.getpid(), 9)
+
+if any(r'\"member\":1' in word for word in sys.orig_argv):
+    sys.addaudithook(kill)
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder, self.out = folder, folder / "run"
+        write_scenes(folder, pairs=8, test_images=2, seed=1)
+
+    def run(self, *assignments, test="test"):
+        settings = load_settings(assignments=[*QUICK, *assignments])
+        return run(settings, out=self.out, data=self.folder / "training", test=self.folder / test)
+
+    def submission(self):
+        return (self.out / "submission.csv").read_text()
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("project") / AWKWARD)
+    project.first_outcome = project.run()
+    project.first_submission = project.submission()
+    return project
+
+
+def test_a_first_run_runs_every_step(project):
+    ran = project.first_outcome.ran
+    assert [*ran[:4], *ran[8:]] == ["fingerprint", "check-images", "fetch", "augment", *AFTER_MEMBERS]
+    assert set(ran[4:6]) == {"train 0", "train 1"}, "the members did not train side by side"
+    assert len(project.first_submission.splitlines()) == 1 + 2 * 8 * 8
+
+
+def test_a_repeat_only_restores_deleted_results(project):
+    (project.out / "submission.csv").unlink()
+    assert project.run().ran == ("fingerprint", "export")
+    assert project.submission() == project.first_submission
+    assert not (project.out / ".work/tmp").exists()
+
+
+def test_new_test_images_and_threshold_retrain_nothing(project):
+    outcome = project.run("export.threshold=0.9", test="test/test_2.png")
+    assert set(outcome.reused) == {"fetch", "augment", "train"} and outcome.reused.count("train") == 2
+    assert len(project.submission().splitlines()) == 1 + 8 * 8
+    assert json.loads((project.out / "metrics.json").read_text())["patch_threshold"] == 0.9
+
+
+def test_a_damaged_model_is_redone_and_so_is_a_killed_step_but_nothing_else(project, tmp_path, monkeypatch):
+    (weights,) = project.out.glob(".work/steps/**/*iteration-1/**/classifier.npz")
+    weights.write_bytes(weights.read_bytes()[::-1])
+    (tmp_path / "sitecustomize.py").write_text(KILL_MEMBER_1)
+    with monkeypatch.context() as patch, pytest.raises(RoadsegError, match="train 1 ended abruptly"):
+        patch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        project.run()
+    assert not weights.exists()
+    assert list(project.run().ran) == ["fingerprint", "train 1", "predict 1", *AFTER_MEMBERS]
+    assert project.submission() == project.first_submission
+
+
+def test_a_bad_test_image_stops_the_run_before_fetching(project, tmp_path):
+    (tmp_path / "cut_1.png").write_bytes((project.folder / "test/test_1.png").read_bytes()[:200])
+    data = project.folder / "training"
+    result = roadseg("run", "--data", data, "--test", tmp_path / "cut_1.png", "--out", tmp_path / "run")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.count("cut_1.png") == result.stderr.count("Error") == 1
+    assert "Traceback" not in result.stderr and "fetch" not in result.stderr
+
+
+def test_a_run_goes_from_bucket_to_bucket_and_sees_a_replaced_mask(project, gcs, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    for folder in ("training", "test"):
+        for name in storage.list_files(project.folder / folder):
+            storage.put_file(project.folder / folder / name, f"{gcs.root}/{folder}/{name}")
+    uris = {"data": f"{gcs.root}/training", "test": f"{gcs.root}/test", "out": f"{gcs.root}/run"}
+    run(load_settings(assignments=QUICK), **uris)
+    assert storage.read_bytes(f"{gcs.root}/run/submission.csv").decode() == project.first_submission
+    assert not (tmp_path / "gs:").exists()
+
+    storage.write_bytes(f"{gcs.root}/training/groundtruth/scene_1.png", b"no longer a picture")
+    with pytest.raises(RoadsegError, match=r"scene_1\.png"):
+        run(load_settings(assignments=QUICK), **uris)
+
+
+def test_a_region_in_shards_equals_one_prediction(project, tmp_path):
+    project.run()
+    pixels = np.tile(cv2.imread(str(project.folder / "test/test_1.png"))[..., ::-1], (10, 1, 1))
+    place = {"crs": "EPSG:32632", "transform": Affine(0.5, 0, 465000, 0, -0.5, 5247000)}
+    with rasterio.open(tmp_path / "town.tif", "w", "GTiff", 128, 1280, 3, dtype="uint8", **place) as file:
+        file.write(pixels.transpose(2, 0, 1))
+    model = shutil.copytree(project.out, tmp_path / "run", ignore=shutil.ignore_patterns(".work"))
+
+    result = roadseg(
+        "region", "--model", "run", "--images", "town.tif", "--shards", "2", "--out", "map", cwd=tmp_path
+    )
+    assert result.returncode == 0 and "predict 1: done" in result.stderr, result.stderr
+    predict(model, tmp_path / "town.tif", tmp_path / "whole", load_settings(assignments=QUICK).predict)
+    with (
+        rasterio.open(tmp_path / "map/predictions/maps/town.tif") as joined,
+        rasterio.open(tmp_path / "whole/maps/town.tif") as whole,
+    ):
+        assert np.abs(joined.read().astype(int) - whole.read()).max() <= 1
+    assert json.loads((tmp_path / "map/roads.geojson").read_text())["features"]
+    assert (tmp_path / "map/roads.gpkg").stat().st_size
+
+
+def test_the_demo_prints_its_score_and_files(tmp_path):
+    (tmp_path / "random.py").write_text("raise SystemExit('a file of the user was imported')")
+    settings = [word for assignment in [*QUICK, "members=1"] for word in ("--set", assignment)]
+    result = roadseg("demo", *settings, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    lines = result.stdout.splitlines()
+    assert 0.5 < float(lines[0].rpartition(" ")[2]) <= 1
+    assert [(tmp_path / line.split()[1]).is_file() for line in lines[-2:]] == [True, True]
+    assert "kfp" not in result.stderr.lower() and "Executing" not in result.stderr
