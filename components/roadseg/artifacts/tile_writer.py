@@ -14,6 +14,7 @@ from rasterio.windows import Window
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.errors import RoadsegError
+from roadseg.hardware import thread_count
 from roadseg.rasters import geotiff  # noqa: F401  Importing it bounds GDAL's cache.
 from roadseg.rasters.grid import Grid
 
@@ -24,7 +25,7 @@ _COG = {
     "predictor": "yes",
     "overview_resampling": "average",
     "bigtiff": "if_safer",
-    "num_threads": "all_cpus",
+    "num_threads": thread_count(),
 }
 _PNG = {"driver": "PNG", "zlevel": 1}
 
