@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from rasterio.env import ensure_env
 
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
@@ -49,6 +50,8 @@ def select(area: AreaSettings) -> Selection:
     return Selection(packing, area.seed, area.count or min(len(packing), DEFAULT_COUNT))
 
 
+# One GDAL environment for the sample. Otherwise each call to rasterio sets up its own.
+@ensure_env
 def fetch_sample(area: AreaSettings, read_imagery: ReadImagery, folder: Path, job: Job) -> str | None:
     """Write one pair, or give the reason for dropping it."""
     try:

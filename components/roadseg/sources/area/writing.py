@@ -24,8 +24,10 @@ Block = tuple[Window, Bytes, Flags]
 
 def write_tile(path: Path, grid: Grid, pixels: Bytes, valid: Flags | None = None) -> None:
     """`pixels` is HxWxB."""
+    # Photographs hardly shrink without loss, and these files last only until the dataset is built.
+    compression = "packbits" if pixels.shape[2] == 1 else "none"
     with MemoryFile() as memory:
-        with memory.open(**_profile(grid, pixels.shape[2]), compress="zstd", zstd_level=1) as dataset:
+        with memory.open(**_profile(grid, pixels.shape[2]), compress=compression) as dataset:
             dataset.write(np.moveaxis(pixels, 2, 0) if valid is None else _bands(pixels, valid))
             if valid is not None:
                 dataset.write_mask(valid)
