@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from roadseg.artifacts.predictions import Predictions
 from roadseg.errors import InputError
 from roadseg.graph.network import Shapes
-from roadseg.graph.tracing import trace
+from roadseg.graph.tracing import RoadGraph, trace
 from roadseg.rasters.grid import LON_LAT, Grid
 from roadseg.settings.graph import GraphSettings
 
@@ -26,57 +26,54 @@ PIXEL_NOTE = (
 )
 _LONGEST_SEGMENT_PX = 1000  # A long straight line in one CRS is a curve in another.
 
+Format = Literal["geojson", "gpkg"]
 Edges = tuple[Shapes, dict[str, NDArray[Any]]]
 
 
 def export_graph(
-    predictions: Predictions,
-    out: Path,
-    format: Literal["geojson", "gpkg"],
-    threshold: float,
-    settings: GraphSettings,
+    predictions: Predictions, out: Path, format: Format, threshold: float, settings: GraphSettings
 ) -> None:
-    crs = _output_crs(predictions, format)
-    about = {"credits": "; ".join(predictions.credits)} if predictions.credits else {}
-    if crs is None:
-        log.warning(PIXEL_NOTE)
-        about |= {"description": PIXEL_NOTE, "coordinate_units": "pixels"}
-    edges = _edges(predictions, threshold, settings, crs)
-    if format == "geojson":
-        _write_geojson(out, edges, about)
-    else:
-        _write_geopackage(out, edges, about, crs)
+    write_graphs(trace_all(predictions, threshold, settings), out, format, predictions.credits)
 
 
-def _output_crs(predictions: Predictions, format: str) -> str | None:
-    examples: dict[str | None, str] = {}
+def trace_all(predictions: Predictions, threshold: float, settings: GraphSettings) -> dict[str, RoadGraph]:
+    graphs, examples = {}, {}
     for name in predictions.names:
         with predictions.open(name) as road_map:
-            examples.setdefault(road_map.grid.crs, name)
-    if not examples:
-        raise InputError(
-            "The predictions hold no maps, so there are no roads to trace. Predict images first."
-        )
-    if None in examples and len(examples) > 1:
-        plain = examples.pop(None)
-        raise InputError(
-            f"{next(iter(examples.values()))} is georeferenced and {plain} is not, so their roads cannot "
-            "share one file. Export the two kinds from separate folders."
-        )
-    first = next(iter(examples))
-    return first if first is None or (format == "gpkg" and len(examples) == 1) else LON_LAT
+            unit = "m" if road_map.grid.crs else "px"
+            examples[unit] = name
+            if len(examples) > 1:
+                raise InputError(
+                    f"{examples['m']} is georeferenced and {examples['px']} is not, so their roads cannot "
+                    "share one file. Export the two kinds from separate folders."
+                )
+            graph = graphs[name] = trace(road_map, threshold, settings)
+        log.info("%s: %d edges, %.0f %s of road", name, len(graph.lines), graph.lengths.sum(), unit)
+    if not graphs:
+        raise InputError(f"{predictions.source} holds no maps to trace. Predict some images first.")
+    if "px" in examples:
+        log.warning(PIXEL_NOTE)
+    return graphs
 
 
-def _edges(
-    predictions: Predictions, threshold: float, settings: GraphSettings, crs: str | None
-) -> Iterator[Edges]:
+def write_graphs(graphs: Mapping[str, RoadGraph], out: Path, format: Format, credits: Sequence[str]) -> None:
+    crs, *others = {graph.grid.crs for graph in graphs.values()}
+    about = {"credits": "; ".join(credits)} if credits else {}
+    if crs is None:
+        about |= {"description": PIXEL_NOTE, "coordinate_units": "pixels"}
+    elif others or format == "geojson":
+        crs = LON_LAT
+    if format == "geojson":
+        _write_geojson(out, _edges(graphs, crs), about)
+    else:
+        _write_geopackage(out, _edges(graphs, crs), about, crs)
+
+
+def _edges(graphs: Mapping[str, RoadGraph], crs: str | None) -> Iterator[Edges]:
     unit = "m" if crs else "px"
     node_count = 0
-    for name in predictions.names:
-        with predictions.open(name) as road_map:
-            graph = trace(road_map, threshold, settings)
-            lines = _placed(graph.lines, road_map.grid, crs)
-        log.info("%s: %d edges, %.0f %s of road", name, len(lines), graph.lengths.sum(), unit)
+    for name, graph in graphs.items():
+        lines = _placed(graph.lines, graph.grid, crs)
         yield (
             lines,
             {

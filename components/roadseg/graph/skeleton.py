@@ -22,6 +22,7 @@ from roadseg.settings.graph import GraphSettings
 
 BLOCK_PX = 3072
 _THREADS = 2
+_SECTIONS_AT_ONCE = 512
 _SQUARE = 4  # The cells of one line in a square of this side become one point.
 
 
@@ -52,17 +53,14 @@ class Skeleton:
         def trace_block(corner: tuple[int, ...]) -> _Piece:
             core = np.array([corner, np.add(corner, side)])
             origin = np.maximum(core[0] - self.margin, 0)
-            start, stop = (
-                origin * self.cell_px,
-                np.minimum((core[1] + self.margin) * self.cell_px, self.size_px),
-            )
+            start = origin * self.cell_px
+            stop = np.minimum((core[1] + self.margin) * self.cell_px, self.size_px)
             values, _ = road_map.read(*start.tolist(), *(stop - start).tolist())
             return self._trace(values, origin, core)
 
+        corners = itertools.product(*(range(0, cells, side) for cells in self.shape))
         with ThreadPoolExecutor(_THREADS) as pool:
-            pieces = pool.map(
-                trace_block, itertools.product(*(range(0, cells, side) for cells in self.shape))
-            )
+            pieces = pool.map(trace_block, corners)
             ids, places, widths_m, confidences, links = map(np.concatenate, zip(*pieces, strict=True))
         order = np.argsort(ids)
         links = np.searchsorted(ids[order], links[np.lexsort(links.T)])
@@ -82,9 +80,12 @@ class Skeleton:
         first_cells = cells[np.unique(point_of_cell, return_index=True)[1]]
         ids = first_cells[:, 0] * self.shape[1] + first_cells[:, 1]
         own = ((first_cells >= core[0]) & (first_cells < core[1])).all(axis=1)
-        normals = _normals(places, links)[own]
-        sections = self._cross_sections(values, origin * self.cell_px, places[own], normals)
-        return _Piece(ids[own], *sections, ids[links[own[links[:, 0]]]])
+        sections = np.stack([places, _normals(places, links)])[:, own]
+        framed = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+        batches = np.array_split(sections, own.sum() // _SECTIONS_AT_ONCE + 1, axis=1)
+        parts = (self._cross_sections(framed, origin * self.cell_px - 1, *batch) for batch in batches)
+        middles, widths_m, confidences = map(np.concatenate, zip(*parts, strict=True))
+        return _Piece(ids[own], middles, widths_m, confidences, ids[links[own[links[:, 0]]]])
 
     def _road_cells(self, values: Bytes) -> Bytes:
         """Any road pixel makes its cell road, which keeps the thinnest lines whole."""
@@ -100,7 +101,7 @@ class Skeleton:
         return np.asarray(1 - background[1:-1, 1:-1], np.uint8)
 
     def _cross_sections(
-        self, values: Bytes, origin_px: Indices, places: Places, normals: Places
+        self, framed: Bytes, origin_px: Indices, places: Places, normals: Places
     ) -> tuple[Places, Numbers, Numbers]:
         """The road's middle, width and mean probability across each place, from the map's own pixels."""
         per_cell = 3
@@ -115,8 +116,7 @@ class Skeleton:
             # Whole pixels are split off, so that float32 rounds alike in every block.
             whole, part = np.divmod(centre[:, None, None], 1)
             moved = np.floor(direction.astype(np.float32)[:, None, None] * offsets + part.astype(np.float32))
-            maps.append(moved.astype(np.int32) + (whole - start + 1).astype(np.int32))
-        framed = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+            maps.append(moved.astype(np.int32) + (whole - start).astype(np.int32))
         x, y = maps[0].clip(0, framed.shape[1] - 1), maps[1].clip(0, framed.shape[0] - 1)
         samples = framed.ravel().take(y * framed.shape[1] + x)  # Points x 2 sides x offsets.
 

@@ -9,15 +9,15 @@ from roadseg.graph.cleaning import clean, ways_out
 from roadseg.graph.ground import Ground
 from roadseg.graph.network import Indices, Network, Numbers, Places, Shapes, as_pairs
 from roadseg.graph.skeleton import Skeleton
-from roadseg.rasters.grid import Reader
+from roadseg.rasters.grid import Grid, Reader
 from roadseg.settings.graph import GraphSettings
 
 
 @dataclass(frozen=True)
 class RoadGraph:
-    """One entry per edge. Distances are metres, or pixels if the ground is not georeferenced."""
+    """One entry per edge. Distances are metres, or pixels if the grid is not georeferenced."""
 
-    ground: Ground
+    grid: Grid
     lines: Shapes
     """In pixel coordinates: x right and y down from the image's top left corner."""
     nodes: Indices
@@ -43,7 +43,7 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
     # The flat frame is true in the middle of the grid. Elsewhere widths are off by as much as lengths.
     scales = lengths / np.maximum(shapely.length(ground.lines_in_metres(lines)), 1e-9)
     return RoadGraph(
-        ground,
+        ground.grid,
         lines,
         nodes=np.unique(chains.ends, return_inverse=True)[1],
         lengths=lengths,
