@@ -1,4 +1,5 @@
 import errno
+import shutil
 import subprocess
 import sys
 from itertools import count
@@ -157,6 +158,15 @@ def test_failed_work_changes_nothing(out, fault, seen):
     publish(out, "old")
     fail()
     assert set(texts(out).values()) == {"old"} and kind_of(out) == "crate"
+
+
+def test_a_library_s_own_error_is_put_down_to_the_disk_only_if_that_is_full(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)
+    with pytest.raises(RuntimeError), new_artifact(tmp_path):
+        raise RuntimeError("Write failed")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+    with pytest.raises(RoadsegError, match=r"no space left.*Write failed"), new_artifact(tmp_path):
+        raise RuntimeError("Write failed")
 
 
 def test_a_write_that_runs_out_of_space_keeps_the_earlier_file(tmp_path):

@@ -76,6 +76,12 @@ def test_the_pods_get_the_settings_that_a_local_run_would_use(kubeflow, tmp_path
     assert "registry/cpu@sha256:1" in json.dumps(kubeflow.specs)
 
 
+def test_a_model_selects_the_region_pipeline(kubeflow):
+    options = ["--model", f"{DATA}/run", "--images", DATA, "--shards", 3, "--set", "export.threshold=0.3"]
+    assert roadseg(kubeflow, "submit", "--image", "cpu", *options, "--wait").exit_code == 0
+    assert [pipeline["display_name"] for pipeline in kubeflow.pipelines] == ["roadseg-region"]
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_a_plain_client_uploads_a_version_only_when_the_pipeline_changed(kubeflow, package, tmp_path):
     client = kfp.Client(kubeflow.url)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +14,8 @@ from roadseg.stores.base import BOOKKEEPING, Entry, OtherWriterError, digest_of,
 from roadseg.stores.scratch import exclusive_folder
 
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NUMPY_SHORT_WRITE = re.compile(r"\d+ requested and \d+ written")
+FULL_BELOW_BYTES = 1 << 20
 
 
 @contextmanager
@@ -23,15 +26,26 @@ def _reading(uri: object) -> Iterator[None]:
         raise InputError(f"Cannot read {error.filename or uri}: {error.strerror}. Check the path.") from None
 
 
+def _is_out_of_space(error: Exception, folder: str | Path) -> bool:
+    if isinstance(error, OSError) and (error.errno in OUT_OF_SPACE or NUMPY_SHORT_WRITE.match(str(error))):
+        return True
+    # GDAL and HDF5 raise errors of their own, so the disk has to be asked.
+    with suppress(OSError):
+        usage = shutil.disk_usage(folder)
+        return not isinstance(error, RoadsegError) and usage.free < FULL_BELOW_BYTES < usage.total
+    return False
+
+
 @contextmanager
-def needing_space(folder: object) -> Iterator[None]:
+def needing_space(folder: str | Path) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        if error.errno not in OUT_OF_SPACE:
+    except Exception as error:
+        if not _is_out_of_space(error, folder):
             raise
         raise RoadsegError(
-            f"Cannot write in {folder}: {error.strerror}. Free some disk space and run the command again."
+            f"There is no space left to write in {folder} ({error}). Free some disk space and run the "
+            "command again."
         ) from None
 
 
