@@ -71,10 +71,10 @@ def test_anti_aliased_roads_keep_their_values(tmp_path, mode):
 
 
 @pytest.mark.parametrize("quality", [30, 75, 95])
-@pytest.mark.parametrize("colour", [(1, 1, 1), (1, 0, 0)])
+@pytest.mark.parametrize("colour", [(1, 1, 1), (1, 0, 0), (1, 0.5, 0)])
 def test_jpeg_noise_is_neither_road_nor_a_class(tmp_path, quality, colour):
     soft = slanted_road(255)
-    lossy = save(tmp_path / "m.jpg", soft[..., None] * np.uint8(colour), quality=quality)
+    lossy = save(tmp_path / "m.jpg", np.uint8(soft[..., None] * colour), quality=quality)
     for path in (lossy, save(tmp_path / "saved-again.png", Image.open(lossy))):
         assert np.mean((checked(path)[0] > 127) != (soft > 127)) < 0.03
 
@@ -83,6 +83,10 @@ def test_jpeg_noise_is_neither_road_nor_a_class(tmp_path, quality, colour):
 def test_near_black_noise_is_not_road(tmp_path, suffix, top):
     noise = np.random.default_rng(0).integers(0, top + 1, (32, 32), np.uint8)
     assert checked(save(tmp_path / f"m.{suffix}", noise, quality=95))[0].max() <= 5
+
+
+def test_lossless_webp_may_hold_0_and_1(tmp_path):
+    assert np.array_equal(checked(save(tmp_path / "m.webp", ONE, lossless=True))[0], ROAD)
 
 
 def test_probabilities_are_not_stretched(tmp_path):

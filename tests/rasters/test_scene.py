@@ -68,9 +68,10 @@ def test_a_deep_ramp_has_one_scale_for_every_window(tmp_path):
     assert (np.diff(row.astype(int)) >= 0).all() and len(set(row)) == 256
 
 
-def test_values_in_other_units_than_the_models_are_refused(tmp_path):
-    path = save_tiff(tmp_path / "a.tif", PHOTO * np.float32(0.001))
-    with pytest.raises(InputError, match="float32 values up to 0"):
+@pytest.mark.parametrize("factor", [np.float32(0.001), np.uint16(200)])
+def test_values_in_other_units_than_the_models_are_refused(tmp_path, factor):
+    path = save_tiff(tmp_path / "a.tif", PHOTO * factor)
+    with pytest.raises(InputError, match=f"{factor.dtype} values up to"):
         read_image(path, value_ranges=((100, 2000),) * 3)
 
 

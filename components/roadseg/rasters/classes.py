@@ -12,7 +12,8 @@ from roadseg.rasters.masks import BLOCK_PX, NOISE, Mask
 # brightest are not classes of their own.
 FEW_LEVELS = 12
 MIN_CLASS_PIXELS = 8
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+HUE_STEPS = 5
+SOFT_EDGE_PX = 4  # An anti-aliased mask may have been enlarged.
 
 
 def check_classes(mask: Mask) -> None:
@@ -21,24 +22,25 @@ def check_classes(mask: Mask) -> None:
     everywhere, solid, hues = Counter[float](), Counter[float](), Counter[float]()
     palette = mask.raster.palette
     for window in mask.grid.blocks(BLOCK_PX):
-        levels, valid = mask.read_levels(window)
+        levels = mask.read_levels(window)[0]
         if palette is not None or mask.raster.band_count >= 3:
             colours = mask.raster.read(*window) if palette is None else palette[levels]
             # Palette indices have no order, so they are judged by the coverage that they give.
             levels = levels if palette is None else mask.read(*window)[0]
-            hue = _hues(colours[..., :3], levels)
+            hue = _hues(colours, levels)
             hues.update(_count(hue[_is_flat(hue)]))
-        everywhere.update(_count(levels if valid is None else levels[valid]))
-        solid.update(_count(levels[_is_plateau(levels)]))
+        counts = _count(levels)
+        everywhere.update(counts)
+        solid.update(_count(levels[_is_plateau(levels, SOFT_EDGE_PX if len(counts) > FEW_LEVELS else 1)]))
     classes = _classes(everywhere, solid, 255 if palette is not None else mask.full_level, mask.raster.lossy)
-    colour_count = sum(count >= max(MIN_CLASS_PIXELS, hues.total() / 1000) for count in hues.values())
-    if len(classes) > 1 or colour_count > 1:
+    colourful = _has_several_colours(hues, mask.raster.lossy)
+    if len(classes) > 1 or colourful:
         listed = ", ".join(f"{level:g}" for level in classes[:8])
-        found = f"{colour_count} colours" if colour_count > 1 else f"values {listed}"
+        found = "in different colours" if colourful else f"values {listed}"
         if palette is not None:
             found = f"palette indices {', '.join(map(str, np.flatnonzero(mask.index_counts)[:8]))}"
         fix = "Name the roads in data.road_values, or a value to leave out in data.ignore_value"
-        if colour_count > 1 and palette is None:
+        if colourful and palette is None:
             fix = "Save the roads alone, on black"
         raise InputError(f"{mask.raster.uri} has several classes ({found}). {fix}.")
     if classes and palette is None and max(everywhere) <= mask.full_level / 2 and len(everywhere) <= 2:
@@ -78,14 +80,25 @@ def _is_flat(values: np.ndarray) -> np.ndarray:
     return flat
 
 
-def _is_plateau(levels: np.ndarray) -> np.ndarray:
+def _is_plateau(levels: np.ndarray, reach_px: int) -> np.ndarray:
+    """Whether each pixel is flat, with nothing brighter within reach."""
     levels = levels if levels.dtype == np.uint8 else levels.astype(np.float32)
-    return np.asarray(_is_flat(levels) & (levels == cv2.dilate(levels, _NEIGHBOURS)))
+    return np.asarray(
+        _is_flat(levels) & (levels == cv2.dilate(levels, np.ones((2 * reach_px + 1,) * 2, np.uint8)))
+    )
 
 
 def _hues(colours: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """A code for the channels that are strong in each pixel, or 0 for a dark one."""
-    red, green, blue = (colours[..., band] for band in range(3))
-    half = np.maximum(np.maximum(red, green), blue) // 2
-    code = (red > half) * np.uint8(1) + (green > half) * np.uint8(2) + (blue > half) * np.uint8(4)
-    return np.asarray(code * ((levels > 0) & (half > NOISE)))
+    """A code for each pixel's mix of red, green and blue, whatever its brightness; 0 for a dark one."""
+    bands = [colours[..., band].astype(np.float32) for band in range(3)]
+    brightest = np.maximum(np.maximum(bands[0], bands[1]), bands[2])
+    mix = [np.rint(band * (HUE_STEPS - 1) / np.maximum(brightest, 1)) for band in bands]
+    code = (mix[0] * HUE_STEPS + mix[1]) * HUE_STEPS + mix[2]
+    return np.asarray(code * ((levels > 0) & (brightest > 2 * NOISE)), np.uint8)
+
+
+def _has_several_colours(hues: Counter[float], lossy: bool) -> bool:
+    # Compression bleeds colour at edges, and one colour may fall on either side of a step.
+    least = max(MIN_CLASS_PIXELS, hues.total() / (20 if lossy else 1000))
+    codes = np.array([code for code, count in hues.items() if count >= least], int)
+    return bool(codes.size and np.ptp(np.unravel_index(codes, (HUE_STEPS,) * 3), axis=1).max() > 1)

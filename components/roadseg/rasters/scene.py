@@ -21,8 +21,8 @@ RGB = (1, 2, 3)
 PROBE_PX = 256
 PROBES_PER_SIDE = 6
 SAMPLE_PIXELS = 100_000
-# No change of light or sensor makes values this many times larger or smaller; another unit does.
-MAX_VALUE_RATIO = 100
+# Snow or water does not make a whole scene this many times brighter or darker; another unit does.
+MAX_BRIGHTER, MAX_DARKER = 8, 100
 
 
 @contextmanager
@@ -75,7 +75,7 @@ class StoredScene:
             return depth.measured_ranges(self.sample)
         own, expected = float(np.abs(self.sample).max(initial=0)), float(np.abs(ranges).max())
         typical = float(np.median(np.abs(self.sample))) if own else 0
-        if own and (typical > expected * MAX_VALUE_RATIO or own < expected / MAX_VALUE_RATIO):
+        if own and (typical > expected * MAX_BRIGHTER or own < expected / MAX_DARKER):
             raise InputError(
                 f"{self._raster.uri} has {self._raster.dtype} values up to {own:g}, but the training imagery "
                 f"reaches {expected:g}. Convert all images to the same units, or to 8 bits."
