@@ -1,14 +1,12 @@
 """The `roadseg` command: gathers the commands, and turns failures into a message and an exit status."""
 
-import importlib
-import pkgutil
 import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from roadseg_pipelines import commands
+from roadseg_pipelines.commands import cluster, compile, fetch, predict, region, report, run, train
 from roadseg_pipelines.failures import describe
 from roadseg_pipelines.logs import configure_logging
 
@@ -20,9 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-    if group := getattr(importlib.import_module(module.name), "app", None):
-        app.add_typer(group)
+for module in (run, fetch, train, predict, report, region, compile, cluster):
+    app.add_typer(module.app)
 
 
 def _print_version(asked: bool) -> None:

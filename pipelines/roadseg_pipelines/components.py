@@ -107,8 +107,7 @@ def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str
     with step("train", job, model) as given:
         from roadseg.stages.train import train
 
-        # The job's key keeps changed code or starting weights from resuming an older training.
-        checkpoints = lasting_folder(work, model, "checkpoints", given.key)
+        checkpoints = lasting_folder(work, model, "checkpoints")
         settings = given.settings
         train(shards.path, model.path, settings.members[0], device=settings.device, checkpoints=checkpoints)
 

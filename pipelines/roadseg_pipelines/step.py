@@ -54,11 +54,11 @@ def step(name: str, job_text: str = "{}", *outputs: "Artifact") -> Iterator[Job]
         relay.send(relay.Event(name, "finished"))
 
 
-def lasting_folder(work: str, output: "Artifact", *names: str) -> str | None:
+def lasting_folder(work: str, output: "Artifact", name: str) -> str | None:
     """A place that outlives the pod. Outputs do not: they are uploaded only when a step succeeds."""
     if work:
-        return storage.join(work, *names)
+        return storage.join(work, name)
     if storage.is_remote(output.uri):
-        return storage.join(f"gs://{output.uri.split('/')[2]}", DEFAULT_WORK, *names)
+        return storage.join(f"gs://{output.uri.split('/')[2]}", DEFAULT_WORK, name)
     log.warning("`work` is empty and the pipeline root is not on gs://, so a retry of this step starts over.")
     return None

@@ -3,6 +3,9 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -33,6 +36,15 @@ def kill(event, arguments):
 
 if any(r'\"member\":1' in word for word in sys.orig_argv):
     sys.addaudithook(kill)
+"""
+
+
+RUN_YAML = """
+import json, sys
+from kfp import components, local
+
+local.init(local.SubprocessRunner(use_venv=False))
+components.load_component_from_file("pipeline.yaml")(**json.loads(sys.argv[1]))
 """
 
 
@@ -113,6 +125,22 @@ def test_a_run_goes_from_bucket_to_bucket_and_sees_a_replaced_mask(project, gcs,
     storage.write_bytes(f"{gcs.root}/training/groundtruth/scene_1.png", b"no longer a picture")
     with pytest.raises(RoadsegError, match=r"scene_1\.png"):
         run(load_settings(assignments=QUICK), **uris)
+
+
+def test_the_compiled_yaml_runs_from_its_form_to_the_same_result(project, tmp_path):
+    assert roadseg("compile", "--out", tmp_path / "pipeline.yaml").returncode == 0
+    write_scenes(tmp_path, pairs=8, test_images=2, seed=1)
+    form = {"data": "training", "test": "test", "members": "2", "settings": QUICK[1:], "gpu_count": "0"}
+    subprocess.run([sys.executable, "-c", RUN_YAML, json.dumps(form)], cwd=tmp_path, check=True)
+    (submission,) = tmp_path.glob("local_outputs/*/export/run/submission.csv")
+    assert submission.read_text() == project.first_submission
+    (outputs,) = tmp_path.glob("local_outputs/*/evaluate/executor_output.json")
+    shown = {
+        name: found["artifacts"][0] for name, found in json.loads(outputs.read_text())["artifacts"].items()
+    }
+    metrics = json.loads((submission.parent / "metrics.json").read_text())
+    assert shown["metrics"]["metadata"]["patch_f1"] == metrics["patch_f1"]
+    assert Path(shown["page"]["uri"]).read_bytes() == (submission.parent / "report.html").read_bytes()
 
 
 def test_a_region_in_shards_equals_one_prediction(project, tmp_path):

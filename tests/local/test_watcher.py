@@ -10,6 +10,7 @@ from roadseg_pipelines.local.watcher import Watcher
 TRAINING = [
     Event("train 0", "started"),
     Event("train 0", "logged", "epoch 1/2 [loss] 0.5", progress=(1, 2)),
+    Event("train 0", "logged", "step 7", logging.DEBUG, progress=(1.5, 2)),
     Event("train 0", "logged", "weights are [red]odd", logging.WARNING),
 ]
 

@@ -24,7 +24,7 @@ def cached_jobs(*assignments):
 
 
 def changed(before, after):
-    return [name for name in before if before[name].key != after[name].key]
+    return [name for name in before if before[name].model_dump_json() != after[name].model_dump_json()]
 
 
 @pytest.mark.parametrize(

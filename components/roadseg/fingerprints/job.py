@@ -4,7 +4,6 @@ Pipeline caches compare a step's arguments and nothing else. A job is such an ar
 settings that the step reads and no others, with digests of the code and the outside files that it uses.
 """
 
-import hashlib
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -44,10 +43,6 @@ class Job(BaseModel):
     def settings(self) -> Settings:
         """Sections that the job lacks have their defaults."""
         return Settings.model_validate(self.sections)
-
-    @property
-    def key(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     def check_sources(self) -> None:
         """A result made from newer files must not be cached under the digests of the older ones."""

@@ -33,8 +33,8 @@ def _use_interpreter(full_command: list[str], executable: str) -> list[str]:
 def main(name: str, work: WorkFolder) -> None:
     relay.end_with_command()
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(message)s")
-    placeholder_utils.replace_placeholders = _fill_placeholders  # type: ignore[assignment]
-    subprocess_task_handler.replace_python_executable = _use_interpreter  # type: ignore[assignment]
+    placeholder_utils.replace_placeholders = _fill_placeholders
+    subprocess_task_handler.replace_python_executable = _use_interpreter
     local.init(
         local.SubprocessRunner(use_venv=False),
         pipeline_root=str(work.steps),

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from roadseg.errors import RoadsegError
+from roadseg.hardware import thread_count
 from roadseg_pipelines.local import relay
 from roadseg_pipelines.local.watcher import Watcher
 from roadseg_pipelines.local.work import WorkFolder
@@ -68,8 +69,7 @@ def execute(pipeline: str, arguments: dict[str, Any], work: WorkFolder, *, branc
 
 
 def _environment(work: WorkFolder, branches: int) -> dict[str, str]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = int(os.environ.get("ROADSEG_THREADS") or cores) // min(branches, BRANCHES_AT_ONCE)
+    threads = thread_count() // min(branches, BRANCHES_AT_ONCE)
     return {
         **os.environ,
         relay.MODE: relay.VERBOSE if is_verbose() else relay.QUIET,

@@ -81,30 +81,32 @@ class Watcher:
         return "\n".join(["The run ended abruptly. Its last lines were:", *self._last_lines])
 
     def _show(self, event: relay.Event) -> None:
-        step = event.step
         if event.kind == "started":
-            self.ran.append(step)
-            self._running[step] = self._bars.add_task(step, total=None, text="")
-        elif step not in self._running:
+            self.ran.append(event.step)
+            self._running[event.step] = self._bars.add_task(event.step, total=None, text="")
+        elif event.step in self._running:
+            (self._advance if event.kind == "logged" else self._end)(event, self._running[event.step])
+
+    def _advance(self, event: relay.Event, bar: TaskID) -> None:
+        if event.progress:
+            self._bars.update(bar, completed=event.progress[0], total=event.progress[1])
+        if not (event.progress and self._has_bars):
+            self._say(f"{event.step}: {event.text}", event.level)
+        elif event.level >= logging.INFO:
+            self._bars.update(bar, text=event.text)
+
+    def _end(self, event: relay.Event, bar: TaskID) -> None:
+        task = next(task for task in self._bars.tasks if task.id == bar)
+        self._bars.remove_task(self._running.pop(event.step))
+        if event.kind == "finished":
+            last = f" ({task.fields['text']})" if task.fields["text"] else ""
+            self._say(f"{event.step}: done in {task.elapsed:.1f} s{last}")
             return
-        elif event.kind == "logged":
-            if event.progress:
-                done, total = event.progress
-                self._bars.update(self._running[step], completed=done, total=total, text=event.text)
-            if not (event.progress and self._has_bars):
-                self._say(f"{step}: {event.text}", event.level)
-        else:
-            bar = next(task for task in self._bars.tasks if task.id == self._running[step])
-            self._bars.remove_task(self._running.pop(step))
-            if event.kind == "finished":
-                last = f" ({bar.fields['text']})" if self._has_bars and bar.fields["text"] else ""
-                self._say(f"{step}: done in {bar.elapsed:.1f} s{last}")
-            else:
-                self._failures.append(event)
-                if self._running:
-                    self._say(
-                        f"{step}: stopped. The other branches finish first; Ctrl-C shows the cause now."
-                    )
+        self._failures.append(event)
+        if self._running:
+            self._say(f"{event.step}: failed. The other branches finish first; Ctrl-C shows the cause now.")
+        elif event.exit_status != InputError.exit_status:
+            self._say(f"{event.step}: failed")
 
     def _say(self, text: str, level: int = logging.INFO) -> None:
         if not self._has_bars:
