@@ -18,3 +18,31 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def keras():
+    from roadseg.networks import backend
+
+    backend.start("cpu")
+    import keras
+
+    return keras
+
+
+@pytest.fixture(scope="session")
+def scene_shards(tmp_path_factory):
+    """Twelve generated scenes, three of them for validation, and four more as additional data."""
+    from roadseg.settings.loading import load_settings
+    from roadseg.sources.scenes import write_scenes
+    from roadseg.stages.augment import augment
+    from roadseg.stages.fetch import fetch
+
+    folder = tmp_path_factory.mktemp("scenes")
+    settings = load_settings(assignments=["augment.validation_share=0.25", "augment.variants=1"])
+    write_scenes(folder / "main", pairs=12, test_images=0, seed=0)
+    write_scenes(folder / "more", pairs=4, test_images=0, seed=1)
+    sources = {"data": folder / "main/training", "additional": folder / "more/training"}
+    fetch(folder / "dataset", **sources, settings=settings.data, area=settings.area)
+    augment(folder / "dataset", folder / "shards", settings.augment)
+    return folder / "shards"

@@ -2,7 +2,7 @@
 
 A file holds `progress` (JSON as bytes), `state_N` (the network's and optimizer's variables) and `best_N`
 (the best weights so far). It is whole in itself and written atomically, so two runs with one key, which
-compute the same thing, can share a folder. Checkpoints serve only the code that wrote them: the key covers it.
+compute the same thing, can share a folder. The key covers data, settings, seed and code.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""The `logistic` and `forest` baselines: features of each 16x16 patch, and classifiers held as plain arrays."""
+"""The `logistic` and `forest` baselines: features of 16x16 patches, and classifiers as plain arrays."""
 
 from pathlib import Path
 from typing import Self
@@ -18,7 +18,8 @@ def patch_features(image: Bytes) -> Floats:
     means = [_patch_means(band) for band in bands]
     spreads = [np.sqrt(np.maximum(_patch_means(b * b) - m * m, 0)) for b, m in zip(bands, means, strict=True)]
     grey = sum(bands[1:], bands[0]) / len(bands)
-    edges = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))
+    # cv2.magnitude rounds differently from one memory alignment to the next.
+    edges = np.sqrt(cv2.Sobel(grey, -1, 1, 0) ** 2 + cv2.Sobel(grey, -1, 0, 1) ** 2)
     return np.dstack([*means, *spreads, _patch_means(edges)])
 
 

@@ -26,17 +26,21 @@ def load_predictor(model_folder: Path, device: str = "auto") -> Predictor:
         from roadseg.inference.patch_classifier import PatchClassifier
 
         return PatchClassifier.load(model_folder / CLASSIFIER).predict
+    return network_predictor(model_folder, member.scale, device)
+
+
+def network_predictor(model_folder: Path, scale: float, device: str) -> Predictor:
     if not wants_gpu(device) and (model_folder / GRAPH).exists():
         from roadseg.inference.openvino_graph import Graph
 
-        return partial(predict_with, Graph(model_folder / GRAPH).logits, member.scale)
+        return partial(predict_with, Graph(model_folder / GRAPH).logits, scale)
 
     from roadseg.networks import backend
 
     backend.start(device)
     from roadseg.networks.saving import keras_logits, load_network
 
-    return partial(predict_with, partial(keras_logits, load_network(model_folder)), member.scale)
+    return partial(predict_with, partial(keras_logits, load_network(model_folder)), scale)
 
 
 def predict_with(logits_of: Callable[[Bytes], Floats], scale: float, images: Bytes) -> Floats:

@@ -3,6 +3,9 @@
 import logging
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 from roadseg.errors import RoadsegError
 from roadseg.hardware import cpu_has_bfloat16, thread_count, wants_gpu
@@ -12,8 +15,8 @@ def start(device: str) -> bool:
     """Import Keras, and tell whether it runs on a GPU."""
     on_gpu = wants_gpu(device)
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
-    if not logging.getLogger().isEnabledFor(logging.INFO):
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    verbose = logging.getLogger().isEnabledFor(logging.INFO)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if verbose else "3")
     if on_gpu:
         # Members of a local run share one card.
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -25,7 +28,8 @@ def start(device: str) -> bool:
         if platform.machine() in ("x86_64", "AMD64"):
             os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-    import keras
+    with nullcontext() if verbose else _muted_standard_error():
+        import keras
 
     if on_gpu and not _gpu_count(keras.backend.backend()):
         raise RoadsegError(
@@ -52,3 +56,16 @@ def _gpu_count(backend: str) -> int:
     import tensorflow as tf
 
     return len(tf.config.list_physical_devices("GPU"))
+
+
+@contextmanager
+def _muted_standard_error() -> Iterator[None]:
+    """TensorFlow's C++ prints banners as it loads, before it reads its log level."""
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -91,9 +91,12 @@ def _download(net: str) -> Path:
     if net in KERAS_FILES:
         name, md5 = KERAS_FILES[net]
         # Members start together, and get_file writes straight into its cache.
-        with FileLock(Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "roadseg.lock"):
+        home = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser()
+        with FileLock(home / "roadseg.lock"):
             return Path(
-                keras.utils.get_file(Path(name).name, _source(net), file_hash=md5, cache_subdir="models")
+                keras.utils.get_file(
+                    Path(name).name, _source(net), file_hash=md5, cache_dir=home, cache_subdir="models"
+                )
             )
 
     import huggingface_hub
@@ -123,7 +126,7 @@ def _load_timm(encoder: keras.Model, path: Path) -> None:
     tensors = load_file(path)
     for layer in encoder.layers:
         for weight in layer.weights:
-            value = tensors[f"{layer.name}.{TIMM_NAMES[weight.name]}"]
+            value = tensors.pop(f"{layer.name}.{TIMM_NAMES[weight.name]}")
             if isinstance(layer, layers.DepthwiseConv2D) and value.ndim == 4:
                 value = value.transpose(2, 3, 0, 1)
             elif value.ndim > 1:
@@ -131,3 +134,8 @@ def _load_timm(encoder: keras.Model, path: Path) -> None:
                     value, (0, 1), (-1, -2)
                 )  # PyTorch has (out, in, ...), Keras (..., in, out).
             weight.assign(value)
+    # A deeper network's file has every tensor of a shallower one, but is not its weights.
+    if spare := [
+        name for name in tensors if not name.startswith(("fc.", "head.")) and "num_batches" not in name
+    ]:
+        raise ValueError(f"it also has {min(spare)}")

@@ -17,9 +17,21 @@ from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.settings.presets import PRESETS
 from roadseg.settings.run import MAX_MEMBERS, Settings
-from roadseg.settings.training import AugmentSettings, Member
+from roadseg.settings.training import PAPER_NETS, PRETRAINED_NETS, SCALED_NETS, AugmentSettings, Member
 
 Layer = dict[str, Any]
+# Keys that only some nets have.
+_NEEDS = {"decoder": PAPER_NETS, "scale": SCALED_NETS, "weights": PRETRAINED_NETS}
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text for pydantic, so that `no` or `010` cannot change meaning."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"it gives '{twice[0]}' twice. Merge the two")
+        return super().construct_mapping(node, deep)
 
 
 def load_settings(
@@ -27,19 +39,19 @@ def load_settings(
 ) -> Settings:
     if preset.lower() not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
+    layers = [read_settings_file(config)] if config else []
+    layers += [_parse_assignment(assignment) for assignment in assignments]
     merged: Layer = {"train": {}, "members": [{}]}
-    _apply(merged, copy.deepcopy(PRESETS[preset.lower()]))
-    if config:
-        _apply(merged, read_settings_file(config))
-    for assignment in assignments:
-        _apply(merged, _parse_assignment(assignment))
+    for layer in copy.deepcopy([PRESETS[preset.lower()], *layers]):
+        _apply(merged, layer)
+    given = {key for layer in layers for key in _keys(layer)}
     try:
-        return Settings.model_validate(_resolve_members(merged))
+        return Settings.model_validate(_resolve_members(merged, given))
     except ValidationError as error:
-        # A tuple whose items all fail is also reported as too short, which tells the user nothing.
-        errors = [e for e in error.errors() if (e["type"], e["loc"]) != ("too_short", ("members",))]
-        problems = dict.fromkeys(_explain(details, merged) for details in errors)
-        raise InputError("\n".join(problems)) from None
+        # Members mostly share their keys, so the first that fails speaks for all.
+        first = next((e["loc"][:2] for e in error.errors() if e["loc"][:1] == ("members",)), None)
+        errors = [e for e in error.errors() if e["loc"][:1] != ("members",) or e["loc"][:2] == first]
+        raise InputError("\n".join(_explain(details, merged) for details in errors)) from None
 
 
 def setting_keys() -> list[str]:
@@ -55,8 +67,7 @@ def setting_keys() -> list[str]:
 
 def read_settings_file(uri: str) -> Layer:
     try:
-        # BaseLoader leaves every value as text for pydantic, so `no` or `010` cannot change meaning.
-        content = yaml.load(storage.read_bytes(uri).replace(b"\t", b" "), yaml.BaseLoader)
+        content = yaml.load(storage.read_bytes(uri).replace(b"\t", b" "), _Loader)
     except yaml.YAMLError as error:
         raise InputError(f"{uri} is not valid JSON or YAML: {error}") from None
     if not isinstance(content, dict):
@@ -70,7 +81,7 @@ def _parse_assignment(assignment: str) -> Layer:
         raise InputError(f"'{assignment}' is not a setting. Write KEY=VALUE, such as train.epochs=5.")
     value = value.strip()
     try:
-        return _nest({key: yaml.load(value, yaml.BaseLoader) if value.startswith(("[", "{")) else value})
+        return _nest({key: yaml.load(value, _Loader) if value.startswith(("[", "{")) else value})
     except yaml.YAMLError as error:
         raise InputError(f"The value of {key} is not a valid list or mapping: {error}") from None
 
@@ -129,7 +140,7 @@ def _mapping(key: str, value: Any) -> Layer:
     return value
 
 
-def _resolve_members(merged: Layer) -> Layer:
+def _resolve_members(merged: Layer, given: set[str]) -> Layer:
     shared = merged["train"]
     augment = merged.get("augment")
     folds = augment.get("folds") if isinstance(augment, dict) else None
@@ -139,8 +150,16 @@ def _resolve_members(merged: Layer) -> Layer:
         member = {"fold": index % fold_count, "seed": 0} | shared | own
         if "seed" not in own and str(member["seed"]).isdecimal():
             member["seed"] = int(member["seed"]) + index
-        members.append(member)
+        net = str(member.get("net", Member().net)).lower()
+        # A preset's choice gives way to a net that lacks it. The user's own stays, to be refused.
+        members.append({k: v for k, v in member.items() if k in given or net in _NEEDS.get(k, (net,))})
     return {key: value for key, value in merged.items() if key != "train"} | {"members": members}
+
+
+def _keys(value: Any) -> set[str]:
+    if isinstance(value, dict):
+        return set(value) | _keys(list(value.values()))
+    return {key for item in value for key in _keys(item)} if isinstance(value, list) else set()
 
 
 def _whole(value: Any, otherwise: int) -> int:

@@ -20,7 +20,8 @@ Net = Literal[
 Device = Literal["auto", "cpu", "gpu"]
 PAPER_NETS = ("u_xception", "u_resnet50v2", "unet")
 CLASSICAL_NETS = ("logistic", "forest")
-NETS_WITHOUT_WEIGHTS = ("unet", "patch_cnn", *CLASSICAL_NETS)
+PRETRAINED_NETS = ("u_xception", "u_resnet50v2", "resnet18", "resnet34", "convnext_tiny")
+SCALED_NETS = ("unet", *PRETRAINED_NETS)
 
 
 class AugmentSettings(Section):
@@ -76,6 +77,8 @@ class Member(Section):
     """Peak learning rate on the main data."""
     additional_learning_rate: float | None = Field(None, gt=0)
     """Peak learning rate on the additional data. Defaults to `learning_rate`."""
+    encoder_rate: float = Field(1, ge=0, le=1)
+    """The learning rate of a pretrained encoder, as a share of the decoder's."""
     weight_decay: float = Field(0.05, ge=0)
     """AdamW's decay of kernels. 0 gives plain Adam."""
     schedule: Literal["cosine", "plateau"] = "cosine"
@@ -95,15 +98,17 @@ class Member(Section):
     @model_validator(mode="before")
     @classmethod
     def _default_weights(cls, keys: Any) -> Any:
-        untrained = isinstance(keys, dict) and keys.get("net") in NETS_WITHOUT_WEIGHTS
+        untrained = (
+            isinstance(keys, dict) and str(keys.get("net", "u_xception")).lower() not in PRETRAINED_NETS
+        )
         return {"weights": "none"} | keys if untrained else keys
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.net in NETS_WITHOUT_WEIGHTS and self.weights != "none":
+        if self.net not in PRETRAINED_NETS and self.weights != "none":
             raise ValueError(f"{self.net} has no pretrained encoder. Set weights=none")
         if self.decoder == "paper" and self.net not in PAPER_NETS:
             raise ValueError(f"{self.net} has no 2020 decoder. Set decoder=lean")
-        if self.net in ("patch_cnn", *CLASSICAL_NETS) and self.scale != 1:
+        if self.net not in SCALED_NETS and self.scale != 1:
             raise ValueError(f"{self.net} labels 16 px patches at full resolution. Set scale=1")
         return self

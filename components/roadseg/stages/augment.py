@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from roadseg import storage
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.shards import Shard, ShardsManifest, stack, write_versions
-from roadseg.hardware import thread_count
 from roadseg.settings.training import AugmentSettings
+from roadseg.threads import thread_pool
 from roadseg.training.splitting import fold_of_groups
 
 log = logging.getLogger(__name__)
@@ -24,7 +23,7 @@ def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -
     folds = fold_of_groups(manifest.items, settings)
     shards = [Shard(number=n, item=item, fold=folds.get(item.group)) for n, item in enumerate(manifest.items)]
     with new_artifact(out, ShardsManifest.KIND) as folder, storage.local_copy(dataset) as source:
-        with ThreadPoolExecutor(thread_count()) as pool:
+        with thread_pool() as pool:
             digests = list(pool.map(partial(_write_shard, source, folder, settings), shards))
         ShardsManifest(
             shards=tuple(shards),

@@ -13,6 +13,7 @@ from roadseg.artifacts.model import CLASSIFIER, LOGS, Epoch, ModelManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.shards import Shard, ShardsManifest
 from roadseg.errors import InputError
+from roadseg.fingerprints.code import code_digest
 from roadseg.inference.runtime import Predictor
 from roadseg.networks import backend
 from roadseg.settings.training import CLASSICAL_NETS, Device, Member
@@ -121,8 +122,6 @@ def _adopt(model: str, shards: ShardsManifest, out: storage.Uri) -> None:
 
 def _checkpoint_key(shards: ShardsManifest, member: Member) -> str:
     """Of all that decides the weights: the data, the settings with their seed, and the code."""
-    package = Path(__file__).parents[1]
-    code = [p.read_bytes() for part in ("networks", "training") for p in sorted(package.glob(f"{part}/*.py"))]
     start = [] if member.weights in ("imagenet", "none") else storage.file_digests(member.weights).values()
-    parts = [*code, *(text.encode() for text in (shards.digest, member.model_dump_json(), *start))]
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
+    parts = [shards.digest, member.model_dump_json(), *start, code_digest(__name__)]
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]

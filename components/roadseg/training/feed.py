@@ -5,7 +5,6 @@ import math
 import threading
 from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from roadseg.artifacts.shards import Shard, open_versions
 from roadseg.hardware import thread_count
 from roadseg.inference.runtime import SIDE_MULTIPLE_PX, resize, scaled
 from roadseg.settings.training import Member
+from roadseg.threads import MAX_THREADS, thread_pool
 from roadseg.training import transforms
 
 # Images, and targets with two channels: road coverage and validity.
@@ -35,8 +35,8 @@ class Feed:
 
     def batches(self, first: int) -> Generator[Batch]:
         """Batches without end, made ahead on threads."""
-        workers = min(thread_count(), 8)
-        with ThreadPoolExecutor(workers) as pool:
+        workers = min(thread_count(), MAX_THREADS)
+        with thread_pool() as pool:
             ahead = deque(pool.submit(self.batch, step) for step in range(first, first + 2 * workers))
             for step in itertools.count(first + len(ahead)):
                 yield ahead.popleft().result()

@@ -1,6 +1,7 @@
 """A network with its optimizer: all of training that touches Keras."""
 
 from functools import partial
+from typing import Any
 
 import keras
 import numpy as np
@@ -24,7 +25,9 @@ class Learner:
 
             self.network, adam = with_cpu_kernels(self.network), FusedAdam
         load_encoder_weights(self.network, member)
-        self._adam = adam(member.learning_rate, weight_decay=member.weight_decay or None)
+        self._adam = _with_slower(adam, _encoder_indices(self.network, member), member.encoder_rate)(
+            member.learning_rate, weight_decay=member.weight_decay or None
+        )
         variables = self.network.trainable_variables
         self._adam.exclude_from_weight_decay([variable for variable in variables if variable.ndim == 1])
         self.network.compile(self._adam, RoadLoss(member))
@@ -60,3 +63,20 @@ class Learner:
 
     def _variables(self) -> list[keras.Variable]:
         return [*self.network.variables, *self.network.optimizer.variables]
+
+
+def _encoder_indices(network: keras.Model, member: Member) -> set[int]:
+    """Where the pretrained variables stand among the trainable ones."""
+    if member.weights == "none":
+        return set()
+    pretrained = {id(variable) for variable in network.get_layer("encoder").trainable_variables}
+    return {index for index, variable in enumerate(network.trainable_variables) if id(variable) in pretrained}
+
+
+def _with_slower(adam: Any, indices: set[int], factor: float) -> Any:
+    class TwoRateAdam(adam):
+        def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+            slower = self._get_variable_index(variable) in indices
+            super().update_step(gradient, variable, learning_rate * factor if slower else learning_rate)
+
+    return TwoRateAdam

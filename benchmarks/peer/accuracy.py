@@ -1,0 +1,61 @@
+"""Train the peer for a given time on roadseg's batches, and score it on held-out pairs.
+
+    PYTHONPATH=components PEER_PYTHON -m benchmarks.peer.accuracy --shards SHARDS --held-out DATASET \
+        --preset cpu --set train.minutes=28
+
+SHARDS is from `roadseg augment`, DATASET from `roadseg fetch`. The peer takes member 0's encoder, scale,
+crops, augmentation and schedule, keeps its best epoch, and tunes its threshold on that member's validation
+images. It has both cores to itself, and writes no checkpoints.
+"""
+
+import argparse
+import json
+import logging
+import time
+from pathlib import Path
+
+import numpy as np
+from benchmarks.peer.network import PeerLearner
+
+from roadseg.artifacts.dataset import DatasetManifest, read_sample
+from roadseg.artifacts.shards import ShardsManifest
+from roadseg.inference.symmetries import with_symmetries
+from roadseg.metrics import Tally
+from roadseg.settings.loading import load_settings
+from roadseg.training.feed import Feed
+from roadseg.training.loop import Training
+from roadseg.training.validation import best_iou, validate
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shards", type=Path, required=True)
+    parser.add_argument("--held-out", type=Path, required=True)
+    parser.add_argument("--preset", default="cpu")
+    parser.add_argument("--set", action="append", default=[])
+    arguments = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("roadseg").setLevel(logging.INFO)
+
+    started = time.monotonic()
+    settings = load_settings(arguments.preset, None, arguments.set)
+    member, shards = settings.members[0], ShardsManifest.read(arguments.shards)
+    validation = shards.validation(member.fold)
+    learner = PeerLearner(member, settings.device)
+    feeds = {"main": Feed(arguments.shards, shards.training(member.fold, "main"), member)}
+
+    def score() -> float:
+        return best_iou(validate(learner.predict, arguments.shards, validation))
+
+    Training(learner, member, feeds, score, None, started).run()
+    predict = with_symmetries(learner.predict, settings.predict.tta)
+    thresholds = validate(predict, arguments.shards, validation).best_thresholds()
+    tally = Tally()
+    for item in DatasetManifest.read(arguments.held_out).items:
+        sample = read_sample(arguments.held_out, item)
+        tally.add(np.rint(predict(sample.image[None])[0] * 255).astype(np.uint8), sample.mask, sample.valid)
+    print(json.dumps(tally.scores(*thresholds) | {"minutes": (time.monotonic() - started) / 60}))
+
+
+if __name__ == "__main__":
+    main()

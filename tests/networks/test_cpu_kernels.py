@@ -1,0 +1,34 @@
+import numpy as np
+
+
+def test_the_quick_kernels_train_like_the_stock_layers(keras):
+    from roadseg.networks.cpu_kernels import FusedAdam, with_cpu_kernels
+
+    layers = keras.layers
+    keras.utils.set_random_seed(0)
+    x = pixels = keras.Input((None, None, 3))
+    for layer in (
+        layers.SeparableConv2D(8, 3, padding="same", use_bias=False),
+        layers.BatchNormalization(momentum=0.5),
+        layers.DepthwiseConv2D(7, padding="same"),
+        layers.LayerNormalization(epsilon=1e-6),
+        layers.Dense(16, activation="gelu"),
+        layers.Dense(1),
+    ):
+        x = layer(x)
+    stock = keras.Model(pixels, x)
+    quick = with_cpu_kernels(stock)
+    assert not {type(layer) for layer in quick.layers[1:]} & {type(layer) for layer in stock.layers}
+    start = stock.get_weights()
+    quick.set_weights(start)
+
+    random = np.random.default_rng(0)
+    images, targets = random.normal(size=(3, 20, 28, 3)), random.normal(size=(3, 20, 28, 1))
+    # A large epsilon makes each step follow the gradient's size, not just its sign.
+    for network, adam in ((stock, keras.optimizers.Adam), (quick, FusedAdam)):
+        network.compile(adam(0.1, epsilon=0.01), "mse")
+        for _ in range(3):
+            network.train_on_batch(images, targets)
+    for before, expected, found in zip(start, stock.get_weights(), quick.get_weights(), strict=True):
+        np.testing.assert_allclose(found - before, expected - before, rtol=0.01, atol=1e-4)
+        assert np.abs(found - before).max() > 1e-3

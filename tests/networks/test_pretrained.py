@@ -1,0 +1,67 @@
+import hashlib
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+from tests.servers.loopback import Loopback, Reply
+
+from roadseg.errors import InputError
+from roadseg.settings.training import Member
+
+pytestmark = pytest.mark.usefixtures("keras")
+
+
+def loaded(**keys):
+    from roadseg.networks.build import build_network
+    from roadseg.networks.pretrained import load_encoder_weights
+
+    network = build_network(Member(**keys))
+    load_encoder_weights(network, Member(**keys))
+    return network.get_layer("encoder")
+
+
+def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monkeypatch):
+    import h5py
+    from keras.src.legacy.saving.legacy_h5_format import save_weights_to_hdf5_group
+
+    from roadseg.networks import pretrained
+
+    # The published file has this layout.
+    application = keras.applications.Xception(include_top=False, weights=None)
+    with h5py.File(tmp_path / "xception.h5", "w") as file:
+        save_weights_to_hdf5_group(file, application)
+    content = (tmp_path / "xception.h5").read_bytes()
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path))
+    monkeypatch.setitem(pretrained.KERAS_FILES, "u_xception", ("x.h5", hashlib.md5(content).hexdigest()))
+    with Loopback(lambda call: Reply(content)) as server:
+        monkeypatch.setattr(pretrained, "KERAS_SITE", server.url)
+        server.faults.append(Reply(status=403))
+        with pytest.raises(InputError, match=r"Cannot download .* train\.weights=none"):
+            loaded()
+        encoder = loaded()
+
+    image = np.random.default_rng(0).normal(size=(2, 71, 71, 3)).astype(np.float32)
+    expected = keras.Model(application.input, application.get_layer("block13_sepconv2_bn").output)(image)
+    np.testing.assert_array_equal(encoder(image)[-1], expected)
+
+
+def test_timm_files_are_transposed_to_kerass_layout(tmp_path):
+    names = {"kernel": "weight", "gamma": "weight", "beta": "bias"}
+    names |= {"moving_mean": "running_mean", "moving_variance": "running_var"}
+    random = np.random.default_rng(0)
+    tensors = {
+        f"{layer.name}.{names[weight.name]}": random.random(tuple(weight.shape)[::-1], np.float32)
+        for layer in loaded(net="resnet18", weights="none").layers
+        for weight in layer.weights
+    }
+    save_file(tensors, tmp_path / "model.safetensors")
+    encoder = loaded(net="resnet18", weights=str(tmp_path / "model.safetensors"))
+    kernel = encoder.get_layer("layer2.0.conv1").get_weights()[0]
+    assert kernel[0, 2, 5, 100] == tensors["layer2.0.conv1.weight"][100, 5, 0, 2]
+
+    # A ResNet-34 needs tensors that this file lacks, and must not start half random.
+    with pytest.raises(InputError, match="does not hold weights for resnet34"):
+        loaded(net="resnet34", weights=str(tmp_path / "model.safetensors"))
+    save_file(tensors | {"layer1.2.conv1.weight": kernel}, tmp_path / "deeper.safetensors")
+    with pytest.raises(InputError, match=r"layer1\.2\.conv1"):
+        loaded(net="resnet18", weights=str(tmp_path / "deeper.safetensors"))

@@ -1,0 +1,69 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from roadseg.artifacts.dataset import Item
+from roadseg.artifacts.shards import Shard, ShardsManifest, open_versions, write_versions
+from roadseg.errors import InputError
+from roadseg.settings.training import AugmentSettings, Member
+from roadseg.training.feed import Feed
+from roadseg.training.splitting import fold_of_groups
+
+
+def item(group, road_share=0.1, role="main", size=(8, 8)):
+    keys = {"height": size[0], "width": size[1], "road_share": road_share}
+    return Item(name=group, role=role, group=group, digest=group, **keys)
+
+
+def test_batches_depend_only_on_seed_and_number(scene_shards):
+    shards = ShardsManifest.read(scene_shards).training(0, "main")
+    feed, again, other = (Feed(scene_shards, shards, Member(crop_px=64, seed=seed)) for seed in (0, 0, 1))
+    third = list(islice(feed.batches(0), 3))[2]
+    np.testing.assert_array_equal(third[0], next(again.batches(2))[0])
+    assert not np.array_equal(third[0], other.batch(2)[0])
+    assert not np.array_equal(third[0], feed.batch(1)[0])
+
+
+@pytest.mark.parametrize("jitter", ["full", "paper"])
+@pytest.mark.parametrize(("size", "scale"), [((200, 150), 1), ((300, 300), 0.5), ((50, 70), 0.75)])
+def test_masks_move_with_their_images(tmp_path, jitter, size, scale):
+    rows, columns = np.indices(size)
+    road = (((rows // 25 + columns // 40) % 2) * 255).astype(np.uint8)
+    # The fourth band escapes the colour jitter, so it must equal the mask exactly.
+    write_versions(tmp_path, 0, np.dstack([road] * 5 + [np.full_like(road, 255)])[None])
+    shard = Shard(number=0, item=item("a", size=size), fold=None)
+    images, targets = Feed(tmp_path, [shard], Member(crop_px=64, scale=scale, jitter=jitter)).batch(0)
+    assert images.shape == (8, 64, 64, 4)
+    assert np.abs(images[..., 3].astype(int) - targets[..., 0]).max() <= 1
+    assert targets[..., 0].std() > 100
+    assert targets[..., 1].min() == 255
+
+
+def test_validation_images_are_neither_warped_nor_trained_on(scene_shards):
+    manifest = ShardsManifest.read(scene_shards)
+    training, validation = manifest.training(0, "main"), manifest.validation(0)
+    assert (len(training), len(validation), len(manifest.training(0, "additional"))) == (9, 3, 4)
+    assert not {s.item.digest for s in training} & {s.item.digest for s in validation}
+    assert len(open_versions(scene_shards, validation[0])) == 1
+    original, warped = open_versions(scene_shards, training[0])
+    assert not np.array_equal(original, warped)
+
+
+@given(st.integers(5, 40), st.integers(0, 10), st.integers(2, 5), st.integers(0, 99))
+def test_folds_are_even_and_all_have_road(roads, bare, folds, seed):
+    items = [item(f"r{n}") for n in range(roads)] + [item(f"b{n}", 0) for n in range(bare)]
+    settings = AugmentSettings(folds=folds, seed=seed)
+    found = fold_of_groups(items, settings)
+    assert found == fold_of_groups(items[::-1], settings)
+    assert np.ptp(np.bincount(list(found.values()))) <= 1
+    assert {fold for group, fold in found.items() if group[0] == "r"} == set(range(folds))
+
+
+def test_one_image_cannot_be_split():
+    items = [item("a"), item("b", role="additional")]
+    with pytest.raises(InputError, match=r"augment\.validation_share=0"):
+        fold_of_groups(items, AugmentSettings())
+    assert fold_of_groups(items, AugmentSettings(validation_share=0)) == {}

@@ -1,0 +1,87 @@
+"""The loop's rules, with a learner whose one weight counts its steps."""
+
+import itertools
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from roadseg.artifacts.checkpoint import Checkpoints
+from roadseg.errors import RoadsegError
+from roadseg.settings.training import Member
+from roadseg.training import loop
+
+
+class Counter:
+    def __init__(self, loss=1.0):
+        self.weights, self.rates, self.loss = [np.array(0)], [], loss
+
+    state = property(lambda self: self.weights, lambda self, values: setattr(self, "weights", values))
+
+    def step(self, batch, learning_rate):
+        self.weights = [self.weights[0] + 1]
+        self.rates.append(learning_rate)
+        return self.loss
+
+    def reset_optimizer(self):
+        self.rates.append("reset")
+
+
+def train(scores, store=None, learner=None, roles=("main",), steps=1, **keys):
+    learner = learner or Counter()
+    feed = SimpleNamespace(epoch_steps=steps, batches=lambda first: (n for n in itertools.count(first)))
+    validate = None if scores is None else iter(scores).__next__
+    training = loop.Training(learner, Member(**keys), dict.fromkeys(roles, feed), validate, store, 0)
+    return learner, *training.run()
+
+
+def test_the_best_epoch_survives_an_interruption(tmp_path):
+    store = Checkpoints(tmp_path, "key")
+    with pytest.raises(StopIteration):
+        train([0.5, 0.8], store, epochs=3)
+    learner, history, kept = train([0.6], store, epochs=3)
+    assert [epoch.validation_iou for epoch in history] == [0.5, 0.8, 0.6]
+    assert (len(learner.rates), kept, learner.weights[0]) == (1, 1, 2)
+    assert sorted(path.name for path in Path(store.folder).iterdir()) == ["00002.npz", "00003.npz"]
+
+
+def test_a_half_written_checkpoint_falls_back_to_the_one_before(tmp_path):
+    store = Checkpoints(tmp_path, "key")
+    train([0.1, 0.2], store, epochs=2)
+    newest = Path(store.folder, "00002.npz")
+    newest.write_bytes(newest.read_bytes()[:300])
+    assert [epoch.validation_iou for epoch in train([0.3], store, epochs=2)[1]] == [0.1, 0.3]
+
+
+def test_plateau_and_patience_carry_over_a_resume(tmp_path):
+    keys = {"schedule": "plateau", "plateau_epochs": 2, "patience": 5, "learning_rate": 8, "epochs": 99}
+    store = Checkpoints(tmp_path, "key")
+    with pytest.raises(StopIteration):
+        train([0.5, 0.4, 0.4, 0.4], store, **keys)
+    history = train([0.4] * 9, store, **keys)[1]
+    assert [epoch.learning_rate for epoch in history] == [8, 8, 8, 4, 4, 2]
+
+
+def test_two_phases_have_their_own_rates_and_optimizer_state():
+    keys = {"additional_epochs": 2, "epochs": 1, "additional_learning_rate": 4, "learning_rate": 1}
+    learner, history, kept = train(None, roles=("additional", "main"), schedule="plateau", **keys)
+    assert learner.rates == [4, 4, "reset", 1]
+    assert [epoch.phase for epoch in history] == ["additional", "additional", "main"]
+    assert (kept, learner.weights[0]) == (2, 3)
+
+
+def test_a_nan_loss_fails():
+    with pytest.raises(RoadsegError, match="loss became nan"):
+        train(None, learner=Counter(float("nan")))
+
+
+@pytest.mark.parametrize(("minutes", "steps"), [(5, 300), (60, 1000)])
+def test_the_cosine_schedule_ends_within_the_time_limit(monkeypatch, minutes, steps):
+    learner = Counter()
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: len(learner.rates)))  # 1 s a step.
+    history = train(None, learner=learner, steps=100, epochs=10, minutes=minutes, learning_rate=1)[1]
+    assert len(history) == 10
+    assert len(learner.rates) == pytest.approx(steps, abs=3)
+    assert learner.rates[0] < 0.02 > learner.rates[-1]
+    assert max(learner.rates) > 0.99
