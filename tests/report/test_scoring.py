@@ -55,6 +55,12 @@ def test_without_validation_data_there_is_no_score(tmp_path):
     assert "no validation images" in run.page().text["scores"]
 
 
+def test_an_ensemble_of_unvalidated_members_does_not_borrow_another_members_score(tmp_path):
+    metrics = make_run(tmp_path, Guess({}), Guess({"a": TRUTH}), ensemble={"weights": [1, 0]}).report()
+    assert (metrics.patch_f1, metrics.members[1].patch_f1) == (None, 1)
+    assert "although some members do" in metrics.note
+
+
 def test_a_given_threshold_is_the_one_scored(tmp_path):
     guess = Guess({"a": roads(1) + roads(5, value=150)})
     metrics = make_run(tmp_path, guess, export={"threshold": 0.7}).report()

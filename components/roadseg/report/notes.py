@@ -12,6 +12,11 @@ def counted(count: int, noun: str) -> str:
 
 def note(inputs: Inputs, ensemble: Result) -> str:
     names = inputs.ensemble.validation_names
+    if not names and any(maps.validation_names for maps in inputs.members):
+        return (
+            "The ensemble has no validation maps, although some members do. Give roadseg ensemble the "
+            "dataset, and a weight above 0 for one of those members."
+        )
     if not names:
         return (
             "This run has no validation images, and a score on training images would mislead. Set "

@@ -72,6 +72,8 @@ def _draw_row(canvas: Canvas, view: View, top: float) -> None:
     for column, picture in ((0, image), (1, probabilities), (2, image), (2, patches)):
         corner = _MARGIN + column * (_PANEL + _GAP), top - 10 - _PANEL
         canvas.drawImage(picture, *corner, _PANEL, _PANEL, "auto", preserveAspectRatio=True, anchor="nw")
+    # A JPEG's reader refers to itself through this, which would keep its pixels until a full collection.
+    del image.jpeg_fh, probabilities.jpeg_fh
 
 
 def _write(canvas: Canvas, x: float, y: float, text: str, size: float, colour: str) -> None:
