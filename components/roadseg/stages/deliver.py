@@ -3,11 +3,13 @@
 import shutil
 
 from roadseg import storage
+from roadseg.artifacts.predictions import open_predictions
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS, RegionManifest
+from roadseg.graph.export import trace_all, write_graphs
+from roadseg.inference.cleaning import as_exported
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
-from roadseg.stages.export import export
 
 
 def deliver(
@@ -15,6 +17,9 @@ def deliver(
 ) -> None:
     with new_artifact(out, RegionManifest.KIND) as folder, storage.local_copy(predictions) as maps:
         shutil.copytree(maps, folder / PREDICTIONS, ignore=shutil.ignore_patterns(".*"))
-        export(maps, folder / GEOJSON, "geojson", settings, graph)
-        export(maps, folder / GEOPACKAGE, "gpkg", settings, graph)
+        with open_predictions(maps) as raw:
+            exported = as_exported(raw, settings)
+            graphs = trace_all(exported, exported.pixel_threshold, graph)
+        write_graphs(graphs, folder / GEOJSON, "geojson", exported.credits)
+        write_graphs(graphs, folder / GEOPACKAGE, "gpkg", exported.credits)
         RegionManifest().write(folder)
