@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pyproj import Geod
 from tests.graph.drawn import HeldMap, draw, placed_grid
@@ -134,6 +134,7 @@ def test_blocks_leave_no_seams(monkeypatch, blur):
     assert blocks.widths == pytest.approx(whole.widths)
 
 
+@example(300, 300, 0, 0.3, 0.8)
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 99), st.floats(0.3, 12), st.floats(0, 1))
 def test_any_map_gives_a_sound_graph(height, width, seed, blur, threshold):
     graph = traced(noisy(height, width, seed, blur), Grid(height, width), threshold)

@@ -1,11 +1,15 @@
 import json
 import shutil
 import subprocess
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 import rasterio
+from tests.servers import maps
+from tests.servers.loopback import Loopback
+from tests.servers.town import bbox, generated_town
 from tests.stubs import load_maps, noise, red_channel, save_geotiff, save_model, save_png
 
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, PredictionsManifest
@@ -13,7 +17,10 @@ from roadseg.artifacts.review import read_review
 from roadseg.artifacts.run import RunManifest
 from roadseg.errors import InputError
 from roadseg.rasters.listing import find_images
+from roadseg.rasters.raster import open_raster
+from roadseg.settings.area import AreaSettings
 from roadseg.settings.loading import load_settings
+from roadseg.settings.run import Settings
 from roadseg.stages.export import export
 from roadseg.stages.predict import predict
 from roadseg.stages.region import gather, join, plan_shards
@@ -104,6 +111,17 @@ def test_no_more_shards_are_planned_than_there_is_work_for(tmp_path, run, scene)
     with find_images(tmp_path / "images") as files:
         assert [file.name for file in files] == ["scene"]
     assert [plan_shards(tmp_path / "images", shards) for shards in (2, 50)] == [[0, 1], [0, 1, 2]]
+
+
+def test_an_area_is_gathered_at_the_models_resolution(tmp_path):
+    model = save_model(tmp_path / "model", resolution_m=2)
+    with Loopback(partial(maps.arcgis_export, generated_town())) as naip:
+        area = AreaSettings(
+            bbox=bbox(40, 40, 360, 360), url=f"{naip.url}/USGSNAIPImagery/ImageServer/exportImage"
+        )
+        gather(model, None, tmp_path / "images", Settings(area=area))
+    with find_images(tmp_path / "images") as (file,), open_raster(file.uri) as raster:
+        assert raster.grid.resolution_m == pytest.approx(2, rel=0.01)
 
 
 def test_gather_needs_images_or_an_area(tmp_path, run):

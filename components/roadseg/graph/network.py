@@ -106,7 +106,7 @@ class Network:
         widths = self.widths_m[chains.points]
         measured = np.bincount(chains.chain_along, ~np.isnan(widths)).astype(np.intp)
         medians = widths[np.lexsort((widths, chains.chain_along))][chains.first + measured // 2]
-        return np.where(measured, medians, self._at_ends(medians).max(axis=1))
+        return np.asarray(np.where(measured, medians, self._at_ends(medians).max(axis=1)))
 
     @cached_property
     def end_widths_m(self) -> Numbers:
@@ -129,4 +129,4 @@ class Network:
         return np.asarray(sums[ends] / np.maximum(np.bincount(ends.ravel(), weights)[ends], 1e-9))
 
     def link_lengths_m(self) -> Numbers:
-        return np.abs(self.places[self.links[:, 0]] - self.places[self.links[:, 1]])
+        return np.asarray(np.abs(np.diff(self.places[self.links])[:, 0]))

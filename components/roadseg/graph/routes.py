@@ -35,7 +35,8 @@ class Routes:
     def nodes(self) -> Numbers:
         """The positions of the junctions and dead ends."""
         along = np.concatenate([self.chains.first, self.chains.last])
-        return self.chains.metres_along[along[np.unique(self.chains.points[along], return_index=True)[1]]]
+        once = np.unique(self.chains.points[along], return_index=True)[1]
+        return np.asarray(self.chains.metres_along[along[once]])
 
     def cuts(self, pieces: Indices) -> Numbers:
         """The positions that cut each chain into its number of equal pieces."""
@@ -60,19 +61,18 @@ class Routes:
         positions[found] = self._segment_positions[segment] + offsets
         return positions
 
-    def distances(self, positions: Numbers) -> Numbers:
-        """The shortest route between each two positions; infinite if there is none, or one is NaN."""
-        result = np.full((len(positions), len(positions)), np.inf)
+    def distances(self, positions: Numbers, sources: int) -> Numbers:
+        """The shortest routes from the first few positions to all; infinite with no route, or for NaN."""
+        result = np.full((sources, len(positions)), np.inf)
         known = np.flatnonzero(~np.isnan(positions))
         if len(known):
-            graph, stops = self._graph_with(positions[known])
-            for start in range(0, len(known), _SOURCES_AT_ONCE):
-                batch = slice(start, start + _SOURCES_AT_ONCE)
-                result[known[batch, None], known] = dijkstra(graph, False, stops[batch])[:, stops]
+            graph, starts = self._graph_with(positions[known]), np.flatnonzero(known < sources)
+            for batch in np.array_split(starts, len(starts) // _SOURCES_AT_ONCE + 1):
+                result[known[batch, None], known] = dijkstra(graph, False, batch)[:, : len(known)]
         return result
 
-    def _graph_with(self, positions: Numbers) -> tuple[csr_array, Indices]:
-        """Chains cut at these positions, and the positions' nodes."""
+    def _graph_with(self, positions: Numbers) -> csr_array:
+        """Chains cut at these positions, which become its first nodes."""
         chains = self.chains
         firsts, lasts = chains.metres_along[chains.first], chains.metres_along[chains.last]
         # A node in the middle of each chain keeps two chains between the same junctions apart.
@@ -85,8 +85,7 @@ class Routes:
         order = np.argsort(metres, kind="stable")
         nodes, linked = nodes[order], np.diff(chain[order]) == 0
         pairs = (nodes[:-1][linked], nodes[1:][linked])
-        graph = csr_array((np.diff(metres[order])[linked] + 1e-9, pairs), shape=(nodes.max() + 1,) * 2)
-        return graph, np.arange(len(positions))
+        return csr_array((np.diff(metres[order])[linked] + 1e-9, pairs), shape=(nodes.max() + 1,) * 2)
 
 
 def _join_at_shared_vertices(lines_m: Shapes) -> tuple[Places, Indices]:

@@ -17,6 +17,7 @@ from roadseg.settings.graph import GraphSettings
 
 CONTROL_SPACING_M = 50
 MAX_CONTROL_POINTS = 1000
+_SEARCHED_EDGES = 5_000_000
 _SHORTEST_ROUTE_M = 0.001
 _SAMPLE_SPACING_M = 0.5
 _MAX_SAMPLES = 100_000
@@ -61,10 +62,11 @@ def _similarity(source: Routes, target: Routes, buffer_m: float) -> float:
         lengths < 0.75 * CONTROL_SPACING_M, 1, np.ceil(lengths / CONTROL_SPACING_M - 1e-9).clip(2)
     )
     controls = np.concatenate([source.nodes(), source.cuts(pieces.astype(np.intp))])
-    if len(controls) > MAX_CONTROL_POINTS:
-        controls = np.random.default_rng(0).choice(controls, MAX_CONTROL_POINTS, replace=False)
-    expected = source.distances(controls)
-    found = target.distances(target.snap(source.places(controls), buffer_m))
+    controls = np.random.default_rng(0).permutation(controls)[:MAX_CONTROL_POINTS]
+    # Each start costs a search of both whole graphs, so very large ones get fewer starts.
+    starts = min(max(_SEARCHED_EDGES // (len(lengths) + len(target.chains.lengths)), 100), len(controls))
+    expected = source.distances(controls, starts)
+    found = target.distances(target.snap(source.places(controls), buffer_m), starts)
     routes = np.isfinite(expected) & (expected >= _SHORTEST_ROUTE_M)
     errors = np.minimum(np.abs(found[routes] - expected[routes]) / expected[routes], 1)
     return 1 - float(errors.mean()) if len(errors) else 0

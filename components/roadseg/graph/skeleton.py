@@ -81,7 +81,7 @@ class Skeleton:
         ids = first_cells[:, 0] * self.shape[1] + first_cells[:, 1]
         own = ((first_cells >= core[0]) & (first_cells < core[1])).all(axis=1)
         sections = np.stack([places, _normals(places, links)])[:, own]
-        framed = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+        framed = np.pad(values, 1)
         batches = np.array_split(sections, own.sum() // _SECTIONS_AT_ONCE + 1, axis=1)
         parts = (self._cross_sections(framed, origin * self.cell_px - 1, *batch) for batch in batches)
         middles, widths_m, confidences = map(np.concatenate, zip(*parts, strict=True))
@@ -89,7 +89,7 @@ class Skeleton:
 
     def _road_cells(self, values: Bytes) -> Bytes:
         """Any road pixel makes its cell road, which keeps the thinnest lines whole."""
-        highest = cv2.dilate(values, np.ones(self.cell_px, np.uint8), anchor=(0, 0))
+        highest = np.asarray(cv2.dilate(values, np.ones(self.cell_px, np.uint8), anchor=(0, 0)), np.uint8)
         road = road_pixels(highest[:: self.cell_px[0], :: self.cell_px[1]], self.threshold)
         background = np.pad(~road, 1, constant_values=True).view(np.uint8)
         outlines, nesting = cv2.findContours(background, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
@@ -128,7 +128,7 @@ class Skeleton:
         shifts = (counts[:, 0] - counts[:, 1]) * step_m / 2
         # A section that is lopsided left along a side road. One that never ends ran down a crossing one.
         lopsided = np.abs(shifts) > 1.5 * self.ground.cell_m
-        widths_m = np.where(lopsided, 2 * counts.min(axis=1), total) * step_m
+        widths_m = np.where(lopsided, 2 * counts.min(axis=1), total.clip(1)) * step_m
         widths_m[road[..., -1].all(axis=1) | (widths_m == 0)] = np.nan
         means = (samples * road).sum(axis=(1, 2)) / np.maximum(total, 1)
         return places + shifts * ~lopsided * normals, widths_m, np.where(total, means, samples[:, 0, 0]) / 255

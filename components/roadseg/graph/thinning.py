@@ -4,13 +4,15 @@ scikit-image's runs until nothing changes, so a cell's fate may depend on cells 
 and blocks could disagree at their seams. Here the rounds are counted, which bounds that distance.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes
 
-Words = NDArray[np.uint64]
+Words = NDArray[Any]  # Of uint64. NumPy's stubs lose that type in bitwise operations.
 _RIM_ROUNDS = 2
 
 

@@ -42,15 +42,16 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
 
     # The flat frame is true in the middle of the grid. Elsewhere widths are off by as much as lengths.
     scales = lengths / np.maximum(shapely.length(ground.lines_in_metres(lines)), 1e-9)
+    # The middle of a paved area has no width that a cross-section could find.
+    widths = np.where(network.chain_widths_m, network.chain_widths_m, settings.max_width_m) * scales
+    confidences = mean_by_length(network.confidences[network.links].mean(axis=1) * ~network.bridged)
+    bridged = mean_by_length(network.bridged.astype(np.float64)) * lengths
+    # In noise, two nodes may land on one place. They are then one node, with no edge between them.
+    kept = lengths > 0
+    ends = shapely.get_coordinates(shapely.get_point(lines[kept, None], [0, -1])) @ [1, 1j]
+    nodes = np.unique(ends, return_inverse=True)[1].reshape(-1, 2)
     return RoadGraph(
-        ground.grid,
-        lines,
-        nodes=np.unique(chains.ends, return_inverse=True)[1],
-        lengths=lengths,
-        # The middle of a paved area has no width that a cross-section could find.
-        widths=np.where(network.chain_widths_m, network.chain_widths_m, settings.max_width_m) * scales,
-        confidences=mean_by_length(network.confidences[network.links].mean(axis=1) * ~network.bridged),
-        bridged_lengths=mean_by_length(network.bridged.astype(np.float64)) * lengths,
+        ground.grid, lines[kept], nodes, lengths[kept], widths[kept], confidences[kept], bridged[kept]
     )
 
 
@@ -76,7 +77,7 @@ def _lines(network: Network, ground: Ground) -> Shapes:
     lines = shapely.linestrings(pixels, indices=chain[kept])
     simple = shapely.simplify(lines, 0.6 * ground.cell_m / abs(ground.across), preserve_topology=False)
     # Simplifying may flatten a small ring, or move its start away from its node.
-    return np.where(chains.ends[:, 0] == chains.ends[:, 1], lines, simple)
+    return np.asarray(np.where(chains.ends[:, 0] == chains.ends[:, 1], lines, simple))
 
 
 def _meeting_places(network: Network) -> Places:
