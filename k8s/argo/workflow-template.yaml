@@ -1,0 +1,214 @@
+# The training pipeline for Argo Workflows without Kubeflow. tests/k8s holds it to the Kubeflow one.
+# Users' values reach a command only as whole arguments or quoted variables, never as shell text.
+apiVersion: argoproj.io/v1alpha1
+kind: WorkflowTemplate
+metadata:
+  name: roadseg
+spec:
+  entrypoint: pipeline
+  serviceAccountName: roadseg
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 10001
+    seccompProfile: {type: RuntimeDefault}
+  arguments:
+    # docs/pipeline.md describes these. `make images` writes the first two to build/images.yaml.
+    parameters:
+      - {name: image, value: "roadseg:latest"}
+      - {name: gpu_image, value: "roadseg-cuda:latest"}
+      - {name: data, value: ""}
+      - {name: labels, value: ""}
+      - {name: additional, value: ""}
+      - {name: test, value: ""}
+      - {name: out, value: ""}
+      - {name: preset, value: default}
+      - {name: config, value: ""}
+      - {name: members, value: ""}
+      - {name: loss, value: ""}
+      - {name: threshold, value: ""}
+      - {name: settings, value: "[]"}
+      - {name: gpu_type, value: nvidia-l4}
+      - {name: gpu_count, value: "1"}
+      - {name: spot, value: "false"}
+
+  templates:
+    - name: pipeline
+      dag:
+        failFast: false
+        tasks:
+          - name: fingerprint
+            template: plan
+          - name: check-images
+            dependencies: [fingerprint]
+            template: stage
+            arguments:
+              parameters:
+                - &settings {name: settings, value: "{{tasks.fingerprint.outputs.parameters.settings}}"}
+                - name: command
+                  value: check-images ${TEST:+--images "$TEST"} --out "$steps/images"
+          - name: fetch
+            dependencies: [check-images]
+            template: stage
+            arguments:
+              parameters:
+                - *settings
+                - name: pod
+                  value: '{"containers": [{"name": "main", "envFrom": [{"secretRef": {"name": "roadseg", "optional": true} }]}]}'
+                - name: command
+                  value: >-
+                    fetch ${DATA:+--data "$DATA"} ${LABELS:+--labels "$LABELS"}
+                    ${ADDITIONAL:+--additional "$ADDITIONAL"} --cache "$work/fetched" --out "$steps/dataset"
+          - name: augment
+            dependencies: [fetch]
+            template: stage
+            arguments:
+              parameters:
+                - *settings
+                - name: command
+                  value: augment --dataset "$steps/dataset" --out "$steps/shards"
+          - name: members
+            dependencies: [augment]
+            template: member
+            withSequence: {count: "{{tasks.fingerprint.outputs.parameters.member_count}}"}
+            arguments:
+              parameters:
+                - *settings
+                - {name: member, value: "{{item}}"}
+                - {name: pod, value: "{{tasks.fingerprint.outputs.parameters.gpu_pod}}"}
+          - name: ensemble
+            dependencies: [members]
+            template: stage
+            arguments:
+              parameters:
+                - *settings
+                - &count {name: member_count, value: "{{tasks.fingerprint.outputs.parameters.member_count}}"}
+                - name: command
+                  value: ensemble "${predictions[@]}" --dataset "$steps/dataset" --out "$steps/mean"
+          - name: evaluate
+            dependencies: [ensemble]
+            template: stage
+            arguments:
+              parameters:
+                - *settings
+                - *count
+                - name: command
+                  value: >-
+                    report --dataset "$steps/dataset" --images "$steps/images" "${models[@]}"
+                    "${predictions[@]}" --ensemble "$steps/mean" --out "$steps/report"
+          - name: export
+            dependencies: [evaluate]
+            template: stage
+            arguments:
+              parameters:
+                - *settings
+                - *count
+                - name: command
+                  value: >-
+                    assemble --report "$steps/report" "${models[@]}" "${predictions[@]}"
+                    --ensemble "$steps/mean" --out "$OUT"
+
+    - name: member
+      inputs:
+        parameters: [{name: settings}, {name: member}, {name: pod}]
+      dag:
+        tasks:
+          - name: train
+            template: stage
+            arguments:
+              parameters:
+                - &member-settings {name: settings, value: "{{inputs.parameters.settings}}"}
+                - &member {name: member, value: "{{inputs.parameters.member}}"}
+                - &gpu-pod {name: pod, value: "{{inputs.parameters.pod}}"}
+                - &gpu-image {name: image, value: "{{workflow.parameters.gpu_image}}"}
+                - name: command
+                  value: >-
+                    train --shards "$steps/shards" --member "$MEMBER" --checkpoints "$work/checkpoints"
+                    --out "$steps/models/$MEMBER"
+          - name: predict
+            dependencies: [train]
+            template: stage
+            arguments:
+              parameters:
+                - *member-settings
+                - *member
+                - *gpu-pod
+                - *gpu-image
+                - name: command
+                  value: >-
+                    predict --model "$steps/models/$MEMBER" --images "$steps/images"
+                    --dataset "$steps/dataset" --out "$steps/predictions/$MEMBER"
+
+    - name: plan
+      retryStrategy: &retries
+        limit: "5"
+        retryPolicy: Always
+        # Status 2 is bad input, which no retry mends.
+        expression: lastRetry.exitCode != "2"
+        backoff: {duration: 30s, factor: 2}
+      container:
+        image: "{{workflow.parameters.image}}"
+        workingDir: /tmp
+        resources: &resources
+          requests: {cpu: "1", memory: 4Gi}
+        securityContext: &unprivileged
+          allowPrivilegeEscalation: false
+          capabilities: {drop: [ALL]}
+        command: [python, -m, roadseg_pipelines.argo, plan]
+        args:
+          - --data={{workflow.parameters.data}}
+          - --labels={{workflow.parameters.labels}}
+          - --additional={{workflow.parameters.additional}}
+          - --test={{workflow.parameters.test}}
+          - --out={{workflow.parameters.out}}
+          - --preset={{workflow.parameters.preset}}
+          - --config={{workflow.parameters.config}}
+          - --members={{workflow.parameters.members}}
+          - --loss={{workflow.parameters.loss}}
+          - --threshold={{workflow.parameters.threshold}}
+          - --settings={{workflow.parameters.settings}}
+          - --gpu-type={{workflow.parameters.gpu_type}}
+          - --gpu-count={{workflow.parameters.gpu_count}}
+          - --spot={{workflow.parameters.spot}}
+      outputs:
+        parameters:
+          - {name: settings, valueFrom: {path: /tmp/plan/settings}}
+          - {name: member_count, valueFrom: {path: /tmp/plan/member_count}}
+          - {name: gpu_pod, valueFrom: {path: /tmp/plan/gpu_pod}}
+
+    - name: stage
+      inputs:
+        parameters:
+          - {name: command}
+          - {name: settings}
+          - {name: image, value: "{{workflow.parameters.image}}"}
+          - {name: pod, value: "{}"}
+          - {name: member, value: "0"}
+          - {name: member_count, value: "0"}
+      retryStrategy: *retries
+      podSpecPatch: "{{inputs.parameters.pod}}"
+      container:
+        image: "{{inputs.parameters.image}}"
+        workingDir: /tmp
+        resources: *resources
+        securityContext: *unprivileged
+        env:
+          - {name: DATA, value: "{{workflow.parameters.data}}"}
+          - {name: LABELS, value: "{{workflow.parameters.labels}}"}
+          - {name: ADDITIONAL, value: "{{workflow.parameters.additional}}"}
+          - {name: TEST, value: "{{workflow.parameters.test}}"}
+          - {name: OUT, value: "{{workflow.parameters.out}}"}
+          - {name: WORKFLOW, value: "{{workflow.uid}}"}
+          - {name: SETTINGS, value: "{{inputs.parameters.settings}}"}
+          - {name: MEMBER, value: "{{inputs.parameters.member}}"}
+          - {name: MEMBER_COUNT, value: "{{inputs.parameters.member_count}}"}
+        command: [bash, -euc]
+        args:
+          - |
+            work=${OUT%/}/.work
+            steps=$work/argo/$WORKFLOW
+            for ((n = 0; n < MEMBER_COUNT; n++)); do
+              models+=(--model "$steps/models/$n")
+              predictions+=(--predictions "$steps/predictions/$n")
+            done
+            printf %s "$SETTINGS" > settings.json
+            exec roadseg {{inputs.parameters.command}} --config settings.json

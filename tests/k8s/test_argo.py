@@ -1,0 +1,132 @@
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+from tests.k8s.workflow import DEFAULTS, PATH, TEMPLATES, by_name, run_workflow
+
+from roadseg import storage
+from roadseg.errors import InputError
+from roadseg.settings.area import SECRET_VARIABLES
+from roadseg.sources.scenes import write_scenes
+from roadseg_pipelines import argo, placement
+from roadseg_pipelines.compiling import compile_pipeline
+
+pytest_plugins = ["tests.servers.gcs"]
+
+TASKS = {task["name"]: task for name in ("pipeline", "member") for task in TEMPLATES[name]["dag"]["tasks"]}
+
+
+@pytest.fixture(scope="module")
+def kubeflow(tmp_path_factory):
+    path = tmp_path_factory.mktemp("compiled") / "pipeline.yaml"
+    compile_pipeline(path)
+    return next(yaml.safe_load_all(path.read_text()))
+
+
+def ancestors(parents):
+    @cache
+    def of(name):
+        return frozenset(parents[name]).union(*map(of, parents[name]))
+
+    return {name: of(name) for name in parents}
+
+
+def argo_order(template):
+    return ancestors({t["name"]: t.get("dependencies", []) for t in TEMPLATES[template]["dag"]["tasks"]})
+
+
+def kubeflow_order(component):
+    tasks = json.loads(json.dumps(component["dag"]["tasks"]).replace("for-loop-1", "members"))
+    return ancestors({name: task.get("dependentTasks", []) for name, task in tasks.items()})
+
+
+def given(task, name):
+    return by_name(TASKS[task].get("arguments", {}).get("parameters", [])).get(name)
+
+
+def plan(folder, **parameters):
+    argo.plan(folder, **parameters)
+    return {path.name: json.loads(path.read_text()) for path in folder.iterdir()}
+
+
+def test_the_graph_is_the_kubeflow_one(kubeflow):
+    assert argo_order("pipeline") == kubeflow_order(kubeflow["root"])
+    assert argo_order("member") == kubeflow_order(kubeflow["components"]["comp-for-loop-1"])
+
+
+def test_the_parameters_are_the_kubeflow_ones(kubeflow):
+    form = {name: p["defaultValue"] for name, p in kubeflow["root"]["inputDefinitions"]["parameters"].items()}
+    del form["work"]
+    as_text = {name: value if isinstance(value, str) else json.dumps(value) for name, value in form.items()}
+    cluster = placement.DEFAULT_CLUSTER
+    assert as_text | {"image": cluster.image, "gpu_image": cluster.gpu_image} == DEFAULTS
+    flags = [f"--{name.replace('_', '-')}={{{{workflow.parameters.{name}}}}}" for name in form]
+    assert sorted(TEMPLATES["plan"]["container"]["args"]) == sorted(flags)
+
+
+def test_steps_are_placed_as_on_kubeflow():
+    on_gpu = {name for name in TASKS if given(name, "image") == "{{workflow.parameters.gpu_image}}"}
+    assert on_gpu == set(placement.GPU_STEPS)
+    assert [name for name in TASKS if "secretRef" in (given(name, "pod") or "")] == ["fetch"]
+    for template in (TEMPLATES["plan"], TEMPLATES["stage"]):
+        requests = {"cpu": placement.CPU_STEP_CPUS, "memory": placement.CPU_STEP_MEMORY}
+        assert template["container"]["resources"] == {"requests": requests}
+        assert template["retryStrategy"]["limit"] == str(placement.RETRIES)
+
+
+def test_the_secret_template_is_empty_and_has_every_key():
+    secret = yaml.safe_load((PATH.parents[1] / "base/secret.template.yaml").read_text())
+    assert secret["stringData"] == dict.fromkeys(SECRET_VARIABLES, "")
+    [source] = json.loads(given("fetch", "pod"))["containers"][0]["envFrom"]
+    assert secret["metadata"]["name"] == source["secretRef"]["name"] == placement.SECRET
+
+
+def test_gpu_steps_get_a_card_and_must_use_it(gcs, tmp_path):
+    area = '["area.cities=boston"]'
+    planned = plan(tmp_path, out=f"{gcs.root}/run", settings=area, gpu_type="t4", gpu_count="2", spot="true")
+    assert (planned["settings"]["device"], planned["member_count"]) == ("gpu", 4)
+    pod = planned["gpu_pod"]
+    assert pod["containers"][0]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
+    assert list(pod["nodeSelector"].values()) == ["t4", "true"]
+    assert len(pod["tolerations"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"out": ""}, "Give a gs:// folder"),
+        ({"out": "/runs/first"}, "Give a gs:// folder"),
+        ({"out": "gs://test-bucket/thesis"}, "did not write"),
+        ({"data": "gs://test-bucket/absent"}, "does not exist"),
+        ({"spot": "maybe"}, "true or false"),
+        ({"settings": "train.epochs=5"}, "Write"),
+        ({"settings": '["train.epoch=5"]'}, "Did you mean 'train.epochs'"),
+    ],
+)
+def test_bad_parameters_stop_the_first_step(gcs, tmp_path, parameters, message):
+    storage.write_bytes(f"{gcs.root}/thesis/draft.txt", b"mine")
+    storage.write_bytes(f"{gcs.root}/data.zip", b"")
+    with pytest.raises(InputError, match=message):
+        plan(tmp_path, **{"data": f"{gcs.root}/data.zip", "out": f"{gcs.root}/run"} | parameters)
+
+
+def test_the_commands_make_a_run_and_take_odd_names_as_text(gcs, tmp_path):
+    write_scenes(tmp_path / "scenes", pairs=3, test_images=1, seed=0)
+    root = f'{gcs.root}/Zoë\'s "a b" `id` $HOME; x'
+    for name in storage.list_files(tmp_path / "scenes"):
+        storage.put_file(tmp_path / "scenes" / name, f"{root}/{name}")
+
+    def launch(image, command, environment, disk):
+        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        subprocess.run(command, env=os.environ | path | environment, cwd=disk, check=True)
+
+    form = {"members": "logistic", "gpu_count": "0", "settings": '["augment.variants=0"]'}
+    run_workflow(launch, tmp_path, data=f"{root}/training", test=f"{root}/test", out=f"{root}/run/", **form)
+
+    rows = storage.read_bytes(f"{root}/run/submission.csv").decode().splitlines()
+    assert {row.split(",")[1] for row in rows[1:]} == {"0", "1"}
