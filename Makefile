@@ -18,6 +18,7 @@ install: $(VENV)/.installed
 format: $(VENV)/.dev-installed
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/python docs/settings_reference.py
 
 # The peer needs PyTorch, so it gets an environment of its own.
 PEER_VENV ?= $(VENV)/peer

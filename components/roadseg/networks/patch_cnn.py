@@ -8,8 +8,8 @@ from roadseg.networks.layers import batch_norm
 def patch_cnn(pixels: KerasTensor) -> KerasTensor:
     # Unpadded layers with a total stride of 16 and a field of 24 px: all patches in one pass.
     x = layers.ZeroPadding2D(4)(layers.Rescaling(1 / 127.5, -1)(pixels))
-    for width in (32, 64):
-        x = layers.ReLU()(batch_norm()(layers.Conv2D(width, 3, use_bias=False)(x)))
+    for width, size in ((32, 3), (64, 4)):
+        x = layers.ReLU()(batch_norm()(layers.Conv2D(width, size, use_bias=False)(x)))
         x = layers.MaxPooling2D()(x)
     x = layers.ReLU()(batch_norm()(layers.Conv2D(128, 4, 4, use_bias=False)(x)))
     logits = layers.Conv2D(1, 1, dtype="float32")(layers.Dropout(0.2)(x))
