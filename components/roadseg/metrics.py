@@ -69,6 +69,11 @@ class Tally:
     def patch_count(self) -> int:
         return int(self._patches.sum())
 
+    @property
+    def has_road(self) -> bool:
+        """Whether the truth has any."""
+        return bool(self._pixels[1].any() or self._patches[1].any())
+
     def scores(
         self, patch_threshold: float = PATCH_THRESHOLD, pixel_threshold: float = PIXEL_THRESHOLD
     ) -> dict[str, float]:

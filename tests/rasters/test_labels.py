@@ -145,3 +145,14 @@ def test_masks_are_found_beside_their_images(tmp_path):
     with open_labels(tmp_path, DataSettings()) as labels:
         assert labels.names == ["1_mask", "2_mask"]
         assert (labels.name_for("2_SAT"), labels.name_for("3_sat")) == ("2_mask", None)
+
+
+def test_a_local_crs_is_refused(tmp_path):
+    save_layer(tmp_path / "site.gpkg", crs='LOCAL_CS["Site",UNIT["metre",1]]')
+    with pytest.raises(InputError, match=r"site\.gpkg has a CRS with no place on Earth"):
+        drawn(tmp_path / "site.gpkg")
+
+
+def test_a_lossless_webp_with_metadata_keeps_its_ones(tmp_path):
+    path = save(tmp_path / "scene.webp", STRIPE // 255, lossless=True, xmp=b"<x/>")
+    np.testing.assert_array_equal(drawn(path), STRIPE)

@@ -82,3 +82,11 @@ def test_a_cut_off_zip(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"a\.zip is cut off"):
         names(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_accents_survive_a_zip_that_does_not_name_its_encoding(tmp_path, encoding):
+    name = "Zürich".encode(encoding)
+    path = zipped(tmp_path / "a.zip", {"x" * len(name) + ".png": b""})
+    path.write_bytes(path.read_bytes().replace(b"x" * len(name), name))
+    assert names(path) == ["Zürich"]

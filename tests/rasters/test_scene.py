@@ -176,3 +176,15 @@ def test_a_mosaic_streams_from_a_bucket_in_any_thread(tmp_path, gcs):
     with open_scene(f"{gcs.root}/scene/all.vrt", Imagery()) as scene, ThreadPoolExecutor(1) as pool:
         pixels = pool.submit(whole, scene).result()[0]
     assert np.array_equal(pixels, np.hstack([photo(seed=0), photo(seed=1)]))
+
+
+def test_a_tiff_of_several_pages_is_not_read_as_its_first(tmp_path):
+    path = save(tmp_path / "stack.tif", GREY, save_all=True, append_images=[Image.fromarray(GREY)])
+    with pytest.raises(InputError, match="2 pages"):
+        read_image(path)
+
+
+def test_a_scene_of_another_planet_is_refused(tmp_path):
+    path = save_tiff(tmp_path / "mars.tif", PHOTO, rasterio.Affine(1e-5, 0, 5, 0, -1e-5, 4), "ESRI:104905")
+    with pytest.raises(InputError, match="Mars"):
+        read_image(path)

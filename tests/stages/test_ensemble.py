@@ -84,6 +84,14 @@ def test_validation_leaves_out_all_ground_that_a_model_saw(tmp_path, dataset, mo
     np.testing.assert_array_equal(maps["c"], TRUTH["c"])
 
 
+def test_a_model_that_saw_other_pixels_is_not_validated(tmp_path, dataset, monkeypatch, caplog):
+    monkeypatch.setattr("roadseg.stages.predict.load_predictor", lambda *_: red_channel)
+    model = save_model(tmp_path / "model", trained_on=("a", "c, cut into other tiles"))
+    predict(model, save_png(tmp_path / "t.png", FLAT), tmp_path / "out", PredictSettings(), dataset=dataset)
+    assert not (tmp_path / "out/validation").exists()
+    assert "cannot be validated" in caplog.text
+
+
 def test_review_ranks_disagreement_and_gives_its_place(tmp_path):
     first, second = np.zeros((2, 600, 600), np.uint8)
     second[256:512, 0:256], second[0:256, 256:384] = 255, 255

@@ -88,3 +88,24 @@ def test_the_command_prints_only_json_or_only_a_message(pairs):
     refused = subprocess.run([*command, "--threshold", "2"], capture_output=True, text=True)
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "threshold cannot be '2.0'" in refused.stderr
+
+
+@pytest.mark.parametrize("colours", ["gray", "viridis", "jet"])
+def test_a_heat_map_is_not_taken_for_probabilities(tmp_path, colours):
+    from matplotlib.image import imsave
+
+    imsave(tmp_path / "map.png", ROAD, cmap=colours)
+    files = tmp_path / "map.png", save_png(tmp_path / "mask.png", ROAD)
+    if colours == "gray":
+        assert scored(*files)["patch_f1"] == 1
+    else:
+        with pytest.raises(InputError, match="several colours"):
+            scored(*files)
+
+
+def test_roads_that_a_file_calls_nodata_do_not_give_an_empty_map_full_marks(tmp_path):
+    mask = save_geotiff(tmp_path / "mask.tif", (ROAD > 0) * np.uint8(255), nodata=255)
+    empty = save_png(tmp_path / "map.png", ROAD * 0)
+    with pytest.raises(InputError, match="only background and nodata"):
+        scored(empty, mask)
+    assert scored(empty, mask, road_values=(255,))["patch_accuracy"] == 0.75

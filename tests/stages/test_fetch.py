@@ -329,3 +329,13 @@ def test_the_images_artifact_stands_alone(tmp_path, data, out):
     fetch_images(None, out, DataSettings())
     with find_images(out) as files:
         assert files == []
+
+
+def test_labels_that_really_are_mostly_road_can_be_used(data, tmp_path):
+    save(data / "images" / "a.png", photo())
+    save(data / "labels" / "a.png", ~(road() & road()[::-1]) // 255)
+    first = Fetched(tmp_path / "first", data, max_road_share=1)
+    assert Fetched(tmp_path / "again", first.folder).items["a"].road_share == 0.875
+    scene = save_tiff(tmp_path / "scene.tif", photo(20, 64))
+    roads = save_geojson(tmp_path / "roads.geojson", line(utm_grid(20, 64), (-9, 10), (99, 10)))
+    assert Fetched(tmp_path / "drawn", scene, roads).items["scene"].road_share == 0.8

@@ -157,3 +157,10 @@ def test_arrays_do_not_grow_with_the_scene(tmp_path, batches):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.parametrize("out", ["in", "in/maps"])
+def test_maps_never_land_among_the_images(tmp_path, batches, out):
+    save_png(tmp_path / "in/a.png", noise(40, 40, 3))
+    with pytest.raises(InputError, match="--out"):
+        predict(save_model(tmp_path / "model"), tmp_path / "in", tmp_path / out, SMALL)

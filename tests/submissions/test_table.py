@@ -62,7 +62,7 @@ def test_another_encoding_is_named(tmp_path):
 
 
 def test_runs_are_told_by_their_values_and_joined_by_image(tmp_path):
-    found = table(tmp_path, "Id,Prediction\na.jpg,1 3\na.jpg,4 2 9 1\nb,\nc\n")
+    found = table(tmp_path, "Id,Prediction\na.jpg,1 3\na.jpg,4 2 9 1\nb,\nc,\n")
     assert found.kind == "run-length"
     assert {k: v.tolist() for k, v in table_edges(found).items()} == {"a": [0, 5, 8, 9], "b": [], "c": []}
 
@@ -71,6 +71,12 @@ def test_runs_are_told_by_their_values_and_joined_by_image(tmp_path):
 def test_bad_runs_are_named(tmp_path, runs):
     with pytest.raises(InputError, match="runs of a "):
         table_edges(table(tmp_path, f"ImageId,EncodedPixels\na,{runs}\n"))
+
+
+@pytest.mark.parametrize("line", ["```", "# by Ana", "test_"])
+def test_a_stray_line_is_not_an_image_without_road(tmp_path, line):
+    with pytest.raises(InputError, match=f"'{line}' has fewer cells"):
+        table(tmp_path, f"```csv\nImageId,EncodedPixels\na,1 3\n{line}\n")
 
 
 def test_ids_come_from_the_final_number_or_the_name():

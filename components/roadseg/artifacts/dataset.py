@@ -20,6 +20,7 @@ from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.manifest import Manifest
 from roadseg.errors import InputError
+from roadseg.rasters.naming import stays_inside
 
 SUMMARY = "summary.json"
 CONTACT_SHEET = "contact_sheet.jpg"
@@ -97,7 +98,7 @@ def remove_sample(folder: Path, name: str) -> None:
 
 def sample_files(folder: Path, name: str) -> tuple[Path, Path, Path, Path]:
     """Where an item's picture, array, mask and validity are, if it has them."""
-    if Path(name).is_absolute() or ".." in Path(name).parts:
+    if not stays_inside(name):
         raise InputError(f"{folder} names an item outside itself ({name}). Fetch the dataset again.")
     return (
         folder / "images" / f"{name}.png",

@@ -17,36 +17,18 @@ from roadseg.arrays import Bytes, Flags
 from roadseg.errors import InputError
 from roadseg.rasters.grid import Grid, Reader, Window
 from roadseg.rasters.masks import open_mask
+from roadseg.rasters.naming import stays_inside
 
 if TYPE_CHECKING:
     from roadseg.artifacts.tile_writer import TileWriter
 
 BLOCK_PX = 2048
-_COLUMN_STEP_PX = 512
 _HELD_PIXELS = 4096**2
 
 
 def blocks(grid: Grid) -> Iterator[Window]:
     """Windows that cover the grid and start on patch corners."""
     return grid.blocks(BLOCK_PX)
-
-
-def column_blocks(grid: Grid) -> Iterator[Window]:
-    """Windows of the grid's full height, left to right: the order of both submission formats."""
-    step = max(BLOCK_PX**2 // grid.height // _COLUMN_STEP_PX, 1) * _COLUMN_STEP_PX
-    for left in range(0, grid.width, step):
-        yield 0, left, grid.height, min(step, grid.width - left)
-
-
-def both_valid(first: Flags | None, second: Flags | None) -> Flags | None:
-    if first is None or second is None:
-        return second if first is None else first
-    return first & second
-
-
-def stays_inside(name: str) -> bool:
-    """Names come from manifests and CSVs too, and must not lead out of a folder."""
-    return not Path(name).is_absolute() and ".." not in Path(name).parts and "\0" not in name
 
 
 def open_map(uri: storage.Uri) -> AbstractContextManager[Reader]:

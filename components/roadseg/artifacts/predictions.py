@@ -13,16 +13,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roadseg import storage
+from roadseg.arrays import Bytes
+from roadseg.artifacts.dataset import Item
 from roadseg.artifacts.manifest import Manifest, kind_of
-from roadseg.artifacts.maps import open_map, stays_inside
+from roadseg.artifacts.maps import open_map
 from roadseg.artifacts.review import REVIEW
 from roadseg.artifacts.run import PREDICTIONS, RunManifest
 from roadseg.errors import InputError
 from roadseg.metrics import PATCH_THRESHOLD, PIXEL_THRESHOLD
+from roadseg.rasters.classes import has_several_colours
 from roadseg.rasters.grid import Grid, Reader
 from roadseg.rasters.listing import find_images
 from roadseg.rasters.masks import open_mask
-from roadseg.rasters.naming import without_suffix
+from roadseg.rasters.naming import stays_inside, without_suffix
 from roadseg.settings.section import Share
 from roadseg.submissions.patches import patch_grids, patch_mask
 from roadseg.submissions.run_length import run_mask, table_edges
@@ -82,6 +85,16 @@ class Predictions:
         """An image's probabilities x 255. The image's grid matters only if these are not `sized`."""
         return self.opener(name, grid)
 
+    def item_map(self, item: Item) -> Bytes:
+        """The whole map of a dataset's item, if these are validation maps."""
+        with self.open(item.name) as reader:
+            if (reader.grid.height, reader.grid.width) != (item.height, item.width):
+                raise InputError(
+                    f"The validation map of {item.name} has another size than the dataset's image. "
+                    "Give the dataset that the predictions were made with."
+                )
+            return reader.read(0, 0, item.height, item.width)[0]
+
 
 @contextmanager
 def open_predictions(uri: storage.Uri, part: bool = False) -> Iterator[Predictions]:
@@ -105,9 +118,20 @@ def open_predictions(uri: storage.Uri, part: bool = False) -> Iterator[Predictio
     elif kind in (None, MasksManifest.KIND):
         with find_images(uri) as files:
             uris = dict(files)
-            yield Predictions(str(uri), tuple(uris), lambda name, _: open_mask(uris[name]))
+            yield Predictions(str(uri), tuple(uris), lambda name, _: _open_other_tools_map(uris[name]))
     else:
         raise InputError(f"{uri} is a {kind} artifact, not predictions. Make some with `roadseg predict`.")
+
+
+@contextmanager
+def _open_other_tools_map(uri: str) -> Iterator[Reader]:
+    with open_mask(uri) as mask:
+        if has_several_colours(mask):
+            raise InputError(
+                f"{uri} has several colours, as a heat map or a photograph does. Save the probabilities "
+                "in grey (in matplotlib: cmap='gray', vmin=0, vmax=1)."
+            )
+        yield mask
 
 
 def _from_artifact(uri: storage.Uri, manifest: PredictionsManifest, folder: Path) -> Predictions:

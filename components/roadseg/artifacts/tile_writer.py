@@ -1,22 +1,18 @@
 """The side of `maps` that needs GDAL: a map written a few tiles at a time."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio._err import CPLE_BaseError
-from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from roadseg.arrays import Bytes, Flags
-from roadseg.errors import RoadsegError
 from roadseg.hardware import thread_count
-from roadseg.rasters import geotiff  # noqa: F401  Importing it bounds GDAL's cache.
 from roadseg.rasters.grid import Grid
+from roadseg.rasters.writing import Checksums, profile, writing
 
 _COG = {
     "driver": "COG",
@@ -36,24 +32,16 @@ class TileWriter:
     def __init__(self, folder: Path, grid: Grid) -> None:
         self._scratch = tempfile.TemporaryDirectory(dir=folder)
         self._path = Path(self._scratch.name, "map.tif")
-        self._target = rasterio.open(
-            self._path,
-            "w",
-            driver="GTiff",
-            height=grid.height,
-            width=grid.width,
-            count=1,
-            dtype="uint8",
-            crs=grid.crs,
-            transform=grid.transform,
-            tiled=True,
-        )
+        with writing("a map"):
+            self._target = rasterio.open(self._path, "w", **profile(grid, 1), tiled=True)
+        self._checksums = Checksums()
         self._masked = False
         self._unmasked: list[Window] = []
 
     def write(self, top: int, left: int, values: Bytes, valid: Flags | None) -> None:
         window = Window(left, top, values.shape[1], values.shape[0])
-        with _writing():
+        self._checksums.add((top, left, values.shape[0], values.shape[1]), values, valid)
+        with writing("a map"):
             self._target.write(values[None], [1], window)
             if valid is None:
                 self._unmasked.append(window)
@@ -66,24 +54,14 @@ class TileWriter:
                 self._target.write_mask(np.ones((whole.height, whole.width), np.bool_), whole)
 
     def save(self, path: Path, credits: Sequence[str]) -> None:
-        with _writing():
+        # GDAL would compress its scratch copy of the overviews, which takes as long as all the rest.
+        with writing("a map"), rasterio.Env(COG_TMP_COMPRESSION="NONE"):
             if credits:
                 self._target.update_tags(TIFFTAG_COPYRIGHT="; ".join(credits))
             self._target.close()
-            # Closing does not report a failed write, and tiles that were never written read as 0.
-            if self._path.stat().st_size < self._target.height * self._target.width:
-                raise RasterioError("its scratch file is incomplete")
             rasterio.shutil.copy(self._path, path, **(_PNG if path.suffix == ".png" else _COG))
+            self._checksums.verify(path)
 
     def close(self) -> None:
         self._target.close()
         self._scratch.cleanup()
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True, GDAL_PAM_ENABLED=False):
-            yield
-    except (RasterioError, CPLE_BaseError) as error:
-        raise RoadsegError(f"Cannot write a map: {error.__cause__ or error}. Is the disk full?") from None

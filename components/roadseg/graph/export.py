@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from roadseg.artifacts.predictions import Predictions
-from roadseg.errors import InputError
+from roadseg.errors import InputError, RoadsegError
 from roadseg.graph.network import Shapes
 from roadseg.graph.tracing import RoadGraph, trace
 from roadseg.rasters.grid import LON_LAT, Grid
@@ -127,21 +127,24 @@ def _write_geojson(out: Path, edges: Iterable[Edges], about: dict[str, str]) -> 
 
 
 def _write_geopackage(out: Path, edges: Iterable[Edges], about: dict[str, str], crs: str | None) -> None:
+    import pyogrio.errors
     import pyogrio.raw
 
-    for index, (lines, columns) in enumerate(edges):
-        pyogrio.raw.write(
-            out,
-            shapely.to_wkb(lines),
-            list(columns.values()),
-            list(columns),
-            layer=LAYER,
-            driver="GPKG",
-            geometry_type="MultiLineString" if crs == LON_LAT else "LineString",
-            promote_to_multi=crs == LON_LAT,
-            crs="EPSG:4326" if crs == LON_LAT else crs or 'LOCAL_CS["Pixels",UNIT["pixel",1]]',
-            append=index > 0,
-            layer_metadata={key.upper(): text for key, text in about.items()} or None,
-            # GDAL before 3.7 warns of any later version.
-            dataset_options={"VERSION": "1.2"},
-        )
+    options = {
+        "layer": LAYER,
+        "driver": "GPKG",
+        "geometry_type": "MultiLineString" if crs == LON_LAT else "LineString",
+        "promote_to_multi": crs == LON_LAT,
+        "crs": "EPSG:4326" if crs == LON_LAT else crs or 'LOCAL_CS["Pixels",UNIT["pixel",1]]',
+        "layer_metadata": {key.upper(): text for key, text in about.items()} or None,
+        "dataset_options": {"VERSION": "1.2"},  # GDAL before 3.7 warns of any later version.
+    }
+    try:
+        for index, (lines, columns) in enumerate(edges):
+            fields = list(columns.values()), list(columns)
+            pyogrio.raw.write(out, shapely.to_wkb(lines), *fields, append=index > 0, **options)
+        # GDAL builds the index last, as it closes the file, and raises nothing if that fails.
+        if not pyogrio.read_info(out)["capabilities"]["fast_spatial_filter"]:
+            raise pyogrio.errors.DataSourceError("its index was lost")
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise RoadsegError(f"Cannot write {out.name} ({error}). Free some disk space.") from None

@@ -6,7 +6,6 @@ block is read with that much margin, so the result is the same wherever the bloc
 
 import itertools
 import math
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +18,7 @@ from roadseg.graph.network import Indices, Network, Numbers, Places, components,
 from roadseg.metrics import road_pixels
 from roadseg.rasters.grid import Reader
 from roadseg.settings.graph import GraphSettings
+from roadseg.threads import thread_pool
 
 BLOCK_PX = 3072
 _THREADS = 2
@@ -59,7 +59,7 @@ class Skeleton:
             return self._trace(values, origin, core)
 
         corners = itertools.product(*(range(0, cells, side) for cells in self.shape))
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with thread_pool(_THREADS) as pool:
             pieces = pool.map(trace_block, corners)
             ids, places, widths_m, confidences, links = map(np.concatenate, zip(*pieces, strict=True))
         order = np.argsort(ids)

@@ -8,16 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from roadseg import storage
-from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import DatasetManifest, Item, read_sample
 from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.model import ModelManifest
 from roadseg.errors import InputError
-from roadseg.rasters.grid import SCALE_TOLERANCE, Grid, Reader
+from roadseg.rasters.grid import MAX_ENLARGEMENT, SCALE_TOLERANCE, Grid, Held, Reader
 from roadseg.rasters.listing import ImageFile
 from roadseg.rasters.scene import open_scene
 
-MAX_ENLARGEMENT = 8
 MAX_REDUCTION = 64
 
 log = logging.getLogger(__name__)
@@ -52,6 +50,14 @@ def validation_jobs(dataset: storage.Uri, model: ModelManifest) -> Iterator[list
     manifest, trained_on = DatasetManifest.read(dataset), set(model.trained_on)
     seen = {item.group for item in manifest.items if item.digest in trained_on}
     items = [item for item in manifest.items if item.role == "main" and item.group not in seen]
+    # A digest cannot tell other ground from the same ground cut, scaled or saved in another way.
+    if items and (unknown := trained_on.difference(item.digest for item in manifest.items)):
+        log.warning(
+            "This model cannot be validated: it trained on %d images that this dataset lacks, which may "
+            "show the same ground. Add its dataset with --additional, or give ensemble.weights",
+            len(unknown),
+        )
+        items = []
     if items and manifest.imagery.bands != model.imagery.bands:
         log.warning("This model cannot be validated: it takes other bands than the dataset has")
         items = []
@@ -73,15 +79,6 @@ def _scale(uri: str, resolution_m: float | None, grid: Grid) -> tuple[float, flo
     return down, across
 
 
-@dataclass(frozen=True)
-class _HeldScene:
-    grid: Grid
-    pixels: Bytes
-
-    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
-        return self.pixels[top : top + height, left : left + width], None
-
-
 def _open_item(folder: Path, item: Item) -> AbstractContextManager[Reader]:
     # An item's validity also marks ignored labels. Scores take it from the dataset, so maps need none.
-    return nullcontext(_HeldScene(Grid(item.height, item.width), read_sample(folder, item).image))
+    return nullcontext(Held(read_sample(folder, item).image))

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from roadseg.arrays import Bytes, Floats
@@ -15,9 +16,9 @@ from roadseg.inference.jobs import Job
 from roadseg.inference.runtime import Predictor
 from roadseg.inference.sweep import Submit, sweep
 from roadseg.inference.symmetries import with_symmetries
-from roadseg.inference.threads import each
 from roadseg.inference.windows import plan_spans
 from roadseg.settings.prediction import PredictSettings
+from roadseg.threads import each
 
 # Shards are cut on the image's own rows, so that members of any resolution have the same strips.
 STRIP_PX = 1024
@@ -69,7 +70,8 @@ def _write_map(
         with write_map(folder, job.name, grid.window(top, 0, bottom - top, grid.width), credits) as writer:
             for y, x, probabilities, valid in sweep(scene, rows, columns, submit):
                 kept = slice(max(top - y, 0), bottom - y)
-                if (values := np.rint(probabilities[kept] * 255).astype(np.uint8)).size:
+                if probabilities[kept].size:
+                    values = np.asarray(cv2.convertScaleAbs(probabilities[kept], alpha=255), np.uint8)
                     writer.write(max(y - top, 0), x, values, None if valid is None else valid[kept])
                 if time.monotonic() > reported + _REPORT_EVERY_S:
                     log.info("%s: at row %d of %d", job.name, max(y - top, 0), bottom - top)

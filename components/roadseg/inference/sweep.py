@@ -46,8 +46,8 @@ def sweep(scene: Reader, rows: list[Span], columns: list[Span], submit: Submit) 
         blended = probabilities * column.weights
         if column.start:
             blended[:, : beside.shape[1]] += beside
-        beside = blended[:, column.done :]
-        blended = blended[:, : column.done] * row.weights[:, None]
+        beside, blended = blended[:, column.done :], blended[:, : column.done]
+        blended *= row.weights[:, None]
         if (carried := above.get(column.start)) is not None:
             blended[: len(carried)] += carried
         above[column.start] = blended[row.done :].copy()

@@ -5,7 +5,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from roadseg import storage
@@ -16,6 +16,7 @@ MAX_ENTRIES = 1_000_000
 # Images hardly compress, and blank masks do so a thousandfold: only large archives are held to a ratio.
 MAX_EXPANSION = 100
 ALWAYS_ALLOWED_BYTES = 2**29
+_ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
 JUNK = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir"}
 
 
@@ -49,7 +50,7 @@ def _extract(path: Path, folder: Path, shown: str) -> None:
             _check_size(archive, path.stat().st_size, folder, shown)
             for entry in archive.infolist():
                 # Older Windows tools separate folders with backslashes.
-                name = PureWindowsPath(entry.filename)
+                name = PureWindowsPath(_name_of(entry))
                 if name.anchor or ".." in name.parts:
                     raise InputError(f"{shown} has an entry outside itself ({entry.filename}). Zip it again.")
                 if not entry.filename.endswith(("/", "\\")) and not is_junk(name.as_posix()):
@@ -62,8 +63,16 @@ def _extract(path: Path, folder: Path, shown: str) -> None:
         ) from None
 
 
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and zipfile then reads them in DOS's code page."""
+    if not entry.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
+
+
 def _extract_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path, shown: str) -> None:
-    if entry.flag_bits & 1:
+    if entry.flag_bits & _ENCRYPTED_FLAG:
         raise InputError(f"{shown} is protected by a password. Unpack it and give the folder.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from roadseg.errors import InputError
+from roadseg.rasters.grid import Window
 from roadseg.rasters.masks import BLOCK_PX, NOISE, Mask
 
 # Anti-aliasing and compression leave many levels. Among those, the faint ones and those near the
@@ -19,21 +20,15 @@ SOFT_EDGE_PX = 4  # An anti-aliased mask may have been enlarged.
 def check_classes(mask: Mask) -> None:
     if mask.road_values:
         return
-    everywhere, solid, hues = Counter[float](), Counter[float](), Counter[float]()
+    everywhere, solid = Counter[float](), Counter[float]()
     palette = mask.raster.palette
     for window in mask.grid.blocks(BLOCK_PX):
-        levels = mask.read_levels(window)[0]
-        if palette is not None or mask.raster.band_count >= 3:
-            colours = mask.raster.read(*window) if palette is None else palette[levels]
-            # Palette indices have no order, so they are judged by the coverage that they give.
-            levels = levels if palette is None else mask.read(*window)[0]
-            hue = _hues(colours, levels)
-            hues.update(_count(hue[_is_flat(hue)]))
+        levels = _ordered_levels(mask, window)
         counts = _count(levels)
         everywhere.update(counts)
         solid.update(_count(levels[_is_plateau(levels, SOFT_EDGE_PX if len(counts) > FEW_LEVELS else 1)]))
     classes = _classes(everywhere, solid, 255 if palette is not None else mask.full_level, mask.raster.lossy)
-    colourful = _has_several_colours(hues, mask.raster.lossy)
+    colourful = has_several_colours(mask)
     if len(classes) > 1 or colourful:
         listed = ", ".join(f"{level:g}" for level in classes[:8])
         found = "in different colours" if colourful else f"values {listed}"
@@ -49,6 +44,26 @@ def check_classes(mask: Mask) -> None:
             f"{mask.full_level:g} and so counts as background. Set data.road_values={classes[0]:g}, "
             "or save roads as 1 or 255."
         )
+
+
+def has_several_colours(mask: Mask) -> bool:
+    """As a map of several classes, a heat map and a photograph do. Brightness is then no measure of road."""
+    palette, hues = mask.raster.palette, Counter[float]()
+    if palette is None and mask.raster.band_count < 3:
+        return False
+    for window in mask.grid.blocks(BLOCK_PX):
+        stored = mask.raster.read(*window)
+        hue = _hues(stored if palette is None else palette[stored[..., 0]], _ordered_levels(mask, window))
+        hues.update(_count(hue[_is_flat(hue)]))
+    # Compression bleeds colour at edges, and one colour may fall on either side of a step.
+    least = max(MIN_CLASS_PIXELS, hues.total() / (20 if mask.raster.lossy else 1000))
+    codes = np.array([code for code, count in hues.items() if count >= least], int)
+    return bool(codes.size and np.ptp(np.unravel_index(codes, (HUE_STEPS,) * 3), axis=1).max() > 1)
+
+
+def _ordered_levels(mask: Mask, window: Window) -> np.ndarray:
+    """Palette indices have no order, so they are judged by the coverage that they give."""
+    return mask.read_levels(window)[0] if mask.raster.palette is None else mask.read(*window)[0]
 
 
 def _classes(
@@ -95,10 +110,3 @@ def _hues(colours: np.ndarray, levels: np.ndarray) -> np.ndarray:
     mix = [np.rint(band * (HUE_STEPS - 1) / np.maximum(brightest, 1)) for band in bands]
     code = (mix[0] * HUE_STEPS + mix[1]) * HUE_STEPS + mix[2]
     return np.asarray(code * ((levels > 0) & (brightest > 2 * NOISE)), np.uint8)
-
-
-def _has_several_colours(hues: Counter[float], lossy: bool) -> bool:
-    # Compression bleeds colour at edges, and one colour may fall on either side of a step.
-    least = max(MIN_CLASS_PIXELS, hues.total() / (20 if lossy else 1000))
-    codes = np.array([code for code, count in hues.items() if count >= least], int)
-    return bool(codes.size and np.ptp(np.unravel_index(codes, (HUE_STEPS,) * 3), axis=1).max() > 1)

@@ -46,6 +46,8 @@ class GeoTiff(Raster):
         if not dataset.count or "complex" in dataset.dtypes[0] or len(set(dataset.dtypes)) > 1:
             kinds = ", ".join(dataset.dtypes) or "no"
             raise InputError(f"{uri} has {kinds} bands. Convert it to one integer or float type.")
+        if len(dataset.subdatasets) > 1:  # GDAL would read the first page alone.
+            raise InputError(f"{uri} has {len(dataset.subdatasets)} pages. Save each image as its own file.")
         self.band_count, self.dtype, self.nodata = dataset.count, np.dtype(dataset.dtypes[0]), dataset.nodata
         self._check_size()
         self.grid = self._grid()

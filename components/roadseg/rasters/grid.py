@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes, Flags
+from roadseg.errors import InputError
 
 if TYPE_CHECKING:
     from affine import Affine
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
 LON_LAT = "OGC:CRS84"
 # Networks shrug off a smaller difference of scale, so it is not worth the blur of resampling.
 SCALE_TOLERANCE = 1.15
+# Coarser imagery holds too little of what a network looks for.
+MAX_ENLARGEMENT = 8
+COLUMN_BLOCK_PIXELS = 2**22
+_COLUMN_STEP_PX = 512
+# Tools round coordinates, and disagree on whether they mean a pixel's centre or its corner.
+SAME_PLACE_PX = 0.75
 
 Points = NDArray[np.float64]  # N x 2, x then y
 Window = tuple[int, int, int, int]  # top, left, height, width
@@ -72,6 +79,29 @@ class Grid:
             for left in range(0, self.width, side_px):
                 yield top, left, min(side_px, self.height - top), min(side_px, self.width - left)
 
+    def column_blocks(self) -> Iterator[Window]:
+        """Windows of the full height, left to right: the order of both submission formats."""
+        step = max(COLUMN_BLOCK_PIXELS // self.height // _COLUMN_STEP_PX, 1) * _COLUMN_STEP_PX
+        for left in range(0, self.width, step):
+            yield 0, left, self.height, min(step, self.width - left)
+
+    def located_in(self, other: "Grid", pixels: Points) -> Points:
+        """Where (column, row) points lie on another grid. Both are georeferenced."""
+        assert other.crs
+        return other.from_crs(self.to_crs(pixels, other.crs), other.crs)
+
+    def coincides_with(self, other: "Grid") -> bool:
+        """Whether the two have one size and, if both are georeferenced, one place."""
+        if (self.height, self.width) != (other.height, other.width):
+            return False
+        if self == other or not (self.crs and other.crs):
+            return True
+        return bool(np.abs(self.located_in(other, self.corners) - self.corners).max() <= SAME_PLACE_PX)
+
+    @property
+    def corners(self) -> Points:
+        return np.array([[0, 0], [self.width, 0], [self.width, self.height], [0, self.height]], np.float64)
+
     def at_resolution(self, resolution_m: float | None) -> "Grid":
         """The same extent in square pixels of that ground size; this grid if it is close, or unplaced."""
         if resolution_m is None or self.transform is None:
@@ -94,6 +124,28 @@ class Reader(Protocol):
         """The pixels of a window inside the grid, and which are valid (None: all). The others are 0."""
 
 
+@dataclass(frozen=True)
+class Held:
+    """An image or mask in memory, as a Reader."""
+
+    pixels: Bytes
+    valid: Flags | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.pixels.shape[0], self.pixels.shape[1])
+
+    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
+        window = np.s_[top : top + height, left : left + width]
+        return with_validity(self.pixels[window], None if self.valid is None else self.valid[window])
+
+
+def all_valid(*tests: Flags | None) -> Flags | None:
+    """The pixels that pass every test, where None passes all."""
+    applied = [test for test in tests if test is not None]
+    return reduce(np.logical_and, applied) if applied else None
+
+
 def with_validity(pixels: Bytes, valid: Flags | None) -> tuple[Bytes, Flags | None]:
     """A window in the form that `Reader.read` returns."""
     if valid is None or valid.all():
@@ -103,9 +155,16 @@ def with_validity(pixels: Bytes, valid: Flags | None) -> tuple[Bytes, Flags | No
 
 @lru_cache(maxsize=64)
 def transformer(source_crs: str, target_crs: str) -> "Transformer":
-    from pyproj import Transformer
+    from pyproj import CRS, Transformer
+    from pyproj.exceptions import ProjError
 
-    return Transformer.from_crs(source_crs, target_crs, always_xy=True)
+    try:
+        return Transformer.from_crs(source_crs, target_crs, always_xy=True)
+    except ProjError:
+        raise InputError(
+            f"Coordinates cannot be converted between '{CRS(source_crs).name}' and '{CRS(target_crs).name}'. "
+            "Give images and labels a CRS that places them on Earth."
+        ) from None
 
 
 def _apply(transform: "Affine", points: Points) -> Points:

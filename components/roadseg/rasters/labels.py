@@ -17,7 +17,7 @@ from roadseg.errors import InputError
 from roadseg.rasters import listing, naming
 from roadseg.rasters.archives import unpacked
 from roadseg.rasters.classes import check_classes
-from roadseg.rasters.grid import Grid, Reader, with_validity
+from roadseg.rasters.grid import Grid, Held, Reader
 from roadseg.rasters.layouts import find_collections
 from roadseg.rasters.masks import open_mask
 from roadseg.rasters.raster import suffix_of
@@ -27,9 +27,6 @@ from roadseg.settings.data import DataSettings
 
 if TYPE_CHECKING:
     from roadseg.rasters.roads import Roads
-
-# Tools round coordinates, and disagree on whether they mean a pixel's centre or its corner.
-SAME_PLACE_PX = 0.75
 
 
 class NotCoveredError(InputError):
@@ -69,6 +66,7 @@ class Labels:
         self._checked: set[str] = set()
         self.names = None if self._lone and is_vector(files[self._lone]) else list(files)
         """None for one vector file."""
+        self.are_vectors = all(map(is_vector, files.values()))
 
     def name_for(self, image_name: str, *, by_place: bool = True) -> str | None:
         """Which of `files` labels an image, such as 1_mask for 1_sat."""
@@ -156,18 +154,8 @@ class _DatasetLabels(Labels):
         _, mask, valid = read_sample(
             self._folder, self._items[self.name_for(name) or next(iter(self._items))]
         )
-        held = _HeldMask(mask, valid)
+        held = Held(mask, valid)
         yield held if grid is None else _aligned(held, grid, uri, name)
-
-
-class _HeldMask:
-    def __init__(self, mask: Bytes, valid: Flags | None) -> None:
-        self.grid = Grid(*mask.shape)
-        self._mask, self._valid = mask, valid
-
-    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
-        window = np.s_[top : top + height, left : left + width]
-        return with_validity(self._mask[window], None if self._valid is None else self._valid[window])
 
 
 def is_vector(uri: str) -> bool:
@@ -188,18 +176,14 @@ def _read_roads(uri: str, settings: DataSettings) -> "Roads":
 
 def _aligned(mask: Reader, grid: Grid, uri: str, name: str) -> Reader:
     own = mask.grid
-    same_size = (own.height, own.width) == (grid.height, grid.width)
+    if grid.coincides_with(own):
+        return mask
     if not (own.crs and grid.crs):
-        if same_size:
-            return mask
         raise InputError(
             f"{uri} has {own.width} x {own.height} pixels, but its image {name} has {grid.width} x "
             f"{grid.height}. Save both at one size, and the same way up."
         )
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.array([grid.width, grid.height])
-    landed = own.from_crs(grid.to_crs(corners, own.crs), own.crs)
-    if same_size and np.abs(landed - corners).max() <= SAME_PLACE_PX:
-        return mask
+    landed = grid.located_in(own, grid.corners)
     if not ((landed.max(axis=0) > 1) & (landed.min(axis=0) < (own.width - 1, own.height - 1))).all():
         raise NotCoveredError(f"The labels in {uri} miss {name}. Check the two files' georeferences.")
     return resampled(mask, grid)

@@ -161,7 +161,8 @@ class Mask:
         )
 
     def _missing(self, stored: np.ndarray) -> Flags | None:
-        missing = None if self.raster.nodata is None else self._brightness(stored) == self.raster.nodata
+        nodata = None if self.raster.nodata in (self.road_values or ()) else self.raster.nodata
+        missing = None if nodata is None else self._brightness(stored) == nodata
         if stored.dtype.kind == "f":
             return np.asarray(np.isnan(stored[..., 0]) | (False if missing is None else missing))
         return missing

@@ -17,7 +17,7 @@ from roadseg.rasters.raster import Raster
 MAX_PICTURE_PIXELS = 150_000_000
 FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "TIFF")
 PNG_DEPTH_OFFSET = 24
-LOSSLESS_WEBP = b"VP8L"
+LOSSLESS_WEBP_CHUNK = b"VP8L"  # It comes first only in a file without metadata.
 # Pillow's own limit warns, or raises without naming the file. Ours is checked before any decoding.
 Image.MAX_IMAGE_PIXELS = None
 
@@ -50,7 +50,8 @@ class Picture(Raster):
             np.dtype(np.uint16) if self._is_deep_png else np.asarray(Image.new(self._mode, (1, 1))).dtype
         )
         self.has_alpha = self._mode.endswith("A")
-        self.lossy = image.format in ("JPEG", "MPO", "WEBP") and self._content[12:16] != LOSSLESS_WEBP
+        lossless_webp = image.format == "WEBP" and LOSSLESS_WEBP_CHUNK in self._content
+        self.lossy = image.format in ("JPEG", "MPO", "WEBP") and not lossless_webp
         self.grid = self._grid(*(image.size if self._orientation in range(5, 9) else image.size[::-1]))
 
     def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:

@@ -77,5 +77,5 @@ class _View:
     def _locate(self, pixels: Points) -> Points:
         source, grid = self._source.grid, self.grid
         if source.crs and grid.crs:
-            return source.from_crs(grid.to_crs(pixels, source.crs), source.crs)
+            return grid.located_in(source, pixels)
         return np.asarray(pixels * (source.width / grid.width, source.height / grid.height))

@@ -12,7 +12,7 @@ from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.imagery import Imagery
 from roadseg.errors import InputError
 from roadseg.rasters import depth
-from roadseg.rasters.grid import Reader, Window, with_validity
+from roadseg.rasters.grid import Reader, Window, all_valid, with_validity
 from roadseg.rasters.raster import Raster, open_raster
 from roadseg.rasters.resampling import resampled
 
@@ -30,6 +30,11 @@ def open_scene(uri: storage.Uri, imagery: Imagery, *, resolution_m: float | None
     """With `resolution_m`, a georeferenced image is resampled to that ground size, on a grid of its own."""
     with open_raster(uri) as raster:
         yield resampled(StoredScene(raster, imagery), raster.grid.at_resolution(resolution_m))
+
+
+def as_rgb(image: Bytes) -> Bytes:
+    """The first three bands, or the first as grey."""
+    return np.ascontiguousarray(image[..., :3]) if image.shape[2] >= 3 else image[..., :1].repeat(3, 2)
 
 
 class StoredScene:
@@ -94,8 +99,7 @@ class StoredScene:
             tests.append(np.isfinite(pixels).all(axis=2))
         if self._has_alpha and not stored[..., -1].all() and self._alpha_is_transparency:
             tests.append(stored[..., -1] > 0)
-        applied = [test for test in tests if test is not None]
-        return pixels, np.logical_and.reduce(applied) if applied else None
+        return pixels, all_valid(*tests)
 
     def _read_stored(self, window: Window) -> np.ndarray:
         stored = self._raster.read(*window)

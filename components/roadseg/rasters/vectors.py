@@ -163,7 +163,10 @@ def _choose_layer(uri: str, layers: np.ndarray) -> str:
 def _check_coordinates(uri: str, points: np.ndarray, crs: str) -> None:
     if not np.isfinite(points).all():
         raise InputError(f"{uri} has coordinates that are not numbers. Correct or remove those features.")
-    if pyproj.CRS(crs).is_geographic and len(beyond := points[(np.abs(points) > (360, 90)).any(axis=1)]):
+    system = pyproj.CRS(crs)
+    if not (system.is_geographic or system.is_projected):
+        raise InputError(f"{uri} has a CRS with no place on Earth ({system.name}). Export it in EPSG:4326.")
+    if system.is_geographic and len(beyond := points[(np.abs(points) > (360, 90)).any(axis=1)]):
         raise InputError(
             f"{uri} has the position {beyond[0, 0]:g}, {beyond[0, 1]:g}, which is no longitude and latitude "
             "(in that order). Export it in EPSG:4326, or with its own CRS named."

@@ -14,10 +14,11 @@ from roadseg.graph.tracing import RoadGraph, trace
 from roadseg.metrics import PIXEL_THRESHOLD, road_pixels
 from roadseg.rasters.grid import Grid
 from roadseg.rasters.naming import without_suffix
+from roadseg.rasters.scene import as_rgb
 from roadseg.report.inputs import Inputs
 from roadseg.report.notes import counted
-from roadseg.report.pictures import ROAD_COLOUR, as_rgb, cut, jpeg, reduced, reduction, stack, tint
-from roadseg.report.scoring import Case, validation_map
+from roadseg.report.pictures import ROAD_COLOUR, cut, jpeg, reduced, reduction, stack, tint
+from roadseg.report.scoring import Case
 from roadseg.report.views import View
 from roadseg.settings.graph import GraphSettings
 
@@ -71,7 +72,7 @@ def _drawing(graph: RoadGraph, scale: float) -> GraphDrawing:
 def case_card(case: Case, inputs: Inputs) -> Card:
     image, mask, valid = inputs.sample(case.name)
     grid = Grid(*mask.shape)
-    values = validation_map(inputs.ensemble, case.name, mask.shape)
+    values = inputs.ensemble.validation_map(inputs.items[case.name])
     counts = True if valid is None else valid
     predicted = road_pixels(values, inputs.ensemble.test.pixel_threshold) & counts
     truth = road_pixels(mask, PIXEL_THRESHOLD) & counts

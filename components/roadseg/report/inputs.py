@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from roadseg import storage
+from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, read_sample
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import Predictions, PredictionsManifest, open_predictions
@@ -34,6 +35,10 @@ class Maps:
     @cached_property
     def validation_names(self) -> frozenset[str]:
         return frozenset(self.validation.names if self.validation else ())
+
+    def validation_map(self, item: Item) -> Bytes:
+        assert self.validation
+        return self.validation.item_map(item)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from roadseg.report.pictures import ROAD_COLOUR, as_rgb, jpeg, tint
+from roadseg.rasters.scene import as_rgb
+from roadseg.report.pictures import ROAD_COLOUR, jpeg, tint
 from roadseg.report.views import View
 
 MAX_ROWS = 200

@@ -36,11 +36,6 @@ def reduced(grid: Grid, draw: Callable[[Window], Bytes]) -> Bytes:
     return picture
 
 
-def as_rgb(image: Bytes) -> Bytes:
-    """The first three bands, or the first as grey."""
-    return np.ascontiguousarray(image[..., :3]) if image.shape[2] >= 3 else image[..., :1].repeat(3, 2)
-
-
 def map_picture(roads: Reader, patch_threshold: float, pixel_threshold: float) -> Bytes:
     """Channels: probability, road pixels, road patches. Thresholds apply before reducing, as in exports."""
 

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadseg.arrays import Bytes
 from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions
 from roadseg.artifacts.report import MemberResult, Metrics, Result, Scores, Source
-from roadseg.errors import InputError
 from roadseg.metrics import PATCH_THRESHOLD, Tally, patch_levels, road_patches
 from roadseg.report.inputs import Inputs, Maps
 from roadseg.report.notes import note, warnings
@@ -37,12 +35,12 @@ def measure(inputs: Inputs, export: ExportSettings) -> tuple[Metrics, list[Case]
         _, truth, valid = inputs.sample(name)
         for tally, member in zip(alone, inputs.members, strict=True):
             if name in member.validation_names:
-                tally.add(validation_map(member, name, truth.shape), truth, valid)
+                tally.add(member.validation_map(inputs.items[name]), truth, valid)
         sets = [names for names in image_sets if name in names]
         for names in sets:
             background[names].add(np.zeros_like(truth), truth, valid)
         if name in ensemble.validation_names:
-            values = validation_map(ensemble, name, truth.shape)
+            values = ensemble.validation_map(inputs.items[name])
             for names in sets:
                 together[names].add(values, truth, valid)
             predicted = road_patches(patch_levels(values, valid), ensemble.test.patch_threshold)
@@ -71,17 +69,6 @@ def measure(inputs: Inputs, export: ExportSettings) -> tuple[Metrics, list[Case]
         **dict(result), note=note(inputs, result), warnings=warnings(result, members), members=tuple(members)
     )
     return metrics, sorted(cases, key=lambda case: -case.wrong_share)
-
-
-def validation_map(maps: Maps, name: str, shape: tuple[int, ...]) -> Bytes:
-    assert maps.validation
-    with maps.validation.open(name) as reader:
-        if (reader.grid.height, reader.grid.width) != shape:
-            raise InputError(
-                f"The validation map of {name} has another size than the dataset's image. "
-                "Give the dataset that the predictions were made with."
-            )
-        return reader.read(0, 0, *shape)[0]
 
 
 def _result(maps: Maps, tally: Tally, background: Tally, export: ExportSettings) -> Result:

@@ -7,9 +7,10 @@ from roadseg.arrays import Bytes
 from roadseg.artifacts.predictions import Predictions
 from roadseg.errors import InputError
 from roadseg.rasters.grid import Grid
+from roadseg.rasters.scene import as_rgb
 from roadseg.report.inputs import Inputs
 from roadseg.report.notes import counted
-from roadseg.report.pictures import as_rgb, cut, jpeg, map_picture, reduced
+from roadseg.report.pictures import cut, jpeg, map_picture, reduced
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from roadseg.settings.section import CommaSeparated, Section
+from roadseg.settings.section import CommaSeparated, Section, Share
 
 
 class DataSettings(Section):
@@ -24,6 +24,8 @@ class DataSettings(Section):
     """The mask values, or palette indices, that mean road. For masks with several classes."""
     ignore_value: int | None = None
     """The mask value, or palette index, of pixels that count in neither the loss nor any score."""
+    max_road_share: Share = 0.75
+    """Masks that together hold more road than this are refused, as they look inverted."""
     credit: str | None = None
     """Credit for your own data. It is carried into the dataset, the models and their outputs."""
 

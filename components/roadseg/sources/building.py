@@ -21,13 +21,11 @@ from roadseg.sources.findings import Findings
 from roadseg.sources.folder import Pair, find_pairs
 from roadseg.sources.survey import Survey, declared_imagery, measured_imagery, survey, usual_resolution_m
 from roadseg.sources.tiling import Cutter, Tile, tile_counts
-from roadseg.threads import thread_pool
+from roadseg.threads import each, thread_pool
 
 log = logging.getLogger(__name__)
 
 MAX_TILES = 250_000
-# Even in a city centre, roads cover far less of the ground.
-INVERTED_ROAD_SHARE = 0.75
 
 
 class Source(NamedTuple):
@@ -113,8 +111,7 @@ def _survey(sources: Sequence[Source], settings: DataSettings, findings: Finding
             return Surveyed(pair, role, survey(pair.image, imagery, len(pairs)))
         return None
 
-    with thread_pool() as pool:
-        return [image for image in pool.map(lambda entry: look(*entry), pairs) if image]
+    return [image for image in each(lambda entry: look(*entry), pairs) if image]
 
 
 def _choose_imagery(
@@ -171,6 +168,8 @@ def _check_whole(
             findings.problems.append(
                 f"{count} images or tiles would be named {name}. Rename one of the files."
             )
+    # Only masks can be inverted, and an earlier dataset has passed this check.
+    with_masks = {image.role for image in images if not image.pair.labels.are_vectors}
     for role, source in {source.role: source for source in reversed(sources)}.items():
         items = [tile.item for tile in tiles if tile.item.role == role]
         share = summary.road_share(items) if items else 0
@@ -182,10 +181,10 @@ def _check_whole(
         elif items and not share and not findings.problems:
             findings.problems.append(
                 f"The labels of {source.root} have no road at all. Roads must be 1, or above half of full "
-                "brightness; name another value in data.road_values."
+                "brightness; name another value, or one that the files call nodata, in data.road_values."
             )
-        elif INVERTED_ROAD_SHARE < share < 1 and not settings.road_values:
+        elif role in with_masks and settings.max_road_share < share < 1:
             findings.problems.append(
                 f"The labels of {source.root} are {share:.0%} road, so they look inverted. Set "
-                "data.road_values=0 if roads are black, or data.road_values=255 if they are right."
+                "data.road_values=0 if roads are black, or data.max_road_share=1 if they are right."
             )

@@ -7,7 +7,7 @@ from roadseg.artifacts.dataset import DatasetManifest, Item, Role, copy_sample
 from roadseg.artifacts.imagery import Imagery
 from roadseg.settings.data import DataSettings
 from roadseg.sources.tiling import Tile, describe, name_in_role
-from roadseg.threads import thread_pool
+from roadseg.threads import each
 
 
 def copy_items(root: str, manifest: DatasetManifest, role: Role, folder: Path) -> list[Tile]:
@@ -19,8 +19,7 @@ def copy_items(root: str, manifest: DatasetManifest, role: Role, folder: Path) -
         moved = item.model_copy(update={"name": name, "group": group, "role": own_role})
         return describe(moved, copy_sample(Path(root), item, folder, name))
 
-    with thread_pool() as pool:
-        return list(pool.map(copy, manifest.items))
+    return list(each(copy, manifest.items))
 
 
 def conflicts(root: str, own: Imagery, role: Role, chosen: Imagery, settings: DataSettings) -> Iterator[str]:

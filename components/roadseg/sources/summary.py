@@ -11,6 +11,7 @@ import numpy as np
 from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import CONTACT_SHEET, SUMMARY, DatasetManifest, Item, read_sample
 from roadseg.rasters.naming import natural_key
+from roadseg.rasters.scene import as_rgb
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def _cell(folder: Path, item: Item) -> Bytes:
     def shrunk(pixels: np.ndarray) -> np.ndarray:
         return np.atleast_3d(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
 
-    picture = shrunk(image[..., [0, 1, 2] if image.shape[2] >= 3 else [0, 0, 0]]).astype(np.float32)
+    picture = shrunk(as_rgb(image)).astype(np.float32)
     picture += (np.array(ROAD_COLOUR) - picture) * shrunk(mask) * 0.4 / 255
     if valid is not None:
         picture += (np.array(INVALID_COLOUR) - picture) * shrunk((~valid).astype(np.float32)) * 0.7

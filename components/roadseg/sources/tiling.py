@@ -14,7 +14,7 @@ from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import Item, Role, Sample, write_sample
 from roadseg.artifacts.imagery import Imagery
 from roadseg.errors import InputError
-from roadseg.rasters.grid import LON_LAT, Grid, Reader, Window, with_validity
+from roadseg.rasters.grid import LON_LAT, MAX_ENLARGEMENT, Grid, Reader, Window, all_valid, with_validity
 from roadseg.rasters.labels import Drawing, NotCoveredError
 from roadseg.rasters.layouts import origin_of
 from roadseg.rasters.resampling import resampled
@@ -24,7 +24,6 @@ from roadseg.sources.findings import Findings
 from roadseg.sources.folder import Pair
 
 MIN_VALID_SHARE = 0.05
-MAX_ENLARGEMENT = 8
 # A white roof or a black shadow is seldom this large, and never this even.
 _BLANK_AREA = np.ones((33, 33), np.uint8)
 
@@ -118,8 +117,9 @@ class Cutter(NamedTuple):
             return None
         pixels, has_imagery = image.read(*window)
         coverage, has_labels = mask.read(*window)
-        tests = [test for test in (has_imagery, has_labels, _not_blank(pixels, pair)) if test is not None]
-        coverage, valid = with_validity(coverage, np.logical_and.reduce(tests) if tests else None)
+        coverage, valid = with_validity(
+            coverage, all_valid(has_imagery, has_labels, _not_blank(pixels, pair))
+        )
         if valid is not None and valid.mean() < MIN_VALID_SHARE:
             self.findings.left_out["almost all nodata or ignored"].append(name)
             return None

@@ -13,7 +13,7 @@ from roadseg.rasters.scene import open_scene
 from roadseg.settings.data import DataSettings
 from roadseg.sources.findings import Findings
 from roadseg.sources.survey import declared_imagery
-from roadseg.threads import thread_pool
+from roadseg.threads import each
 
 BLOCK_PX = 1024
 # A scene this large stays in its bucket, where each pod reads only its own part.
@@ -28,8 +28,7 @@ def check_images(files: Sequence[ImageFile], settings: DataSettings, findings: F
             for window in scene.grid.blocks(BLOCK_PX):
                 scene.read(*window)
 
-    with thread_pool() as pool:
-        list(pool.map(check, files))
+    list(each(check, files))
 
 
 def write_images(folder: Path, files: Sequence[ImageFile], credits: Sequence[str] = ()) -> None:
@@ -41,8 +40,7 @@ def write_images(folder: Path, files: Sequence[ImageFile], credits: Sequence[str
         _copy(file.uri, folder / FILES / f"{file.name}{suffix}")
         return f"{FILES}/{file.name}{suffix}"
 
-    with thread_pool() as pool:
-        paths = dict(zip((file.name for file in files), pool.map(keep, files), strict=True))
+    paths = dict(zip((file.name for file in files), each(keep, files), strict=True))
     ImagesManifest(images=paths, credits=tuple(credits)).write(folder)
 
 

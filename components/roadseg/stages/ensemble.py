@@ -3,19 +3,15 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 from roadseg import storage
 from roadseg.artifacts.predictions import VALIDATION, Predictions, PredictionsManifest, open_predictions
 from roadseg.artifacts.publishing import new_artifact, new_file
+from roadseg.ensembles.combining import write_ensemble
+from roadseg.ensembles.out_of_fold import OutOfFold
+from roadseg.ensembles.weights import as_shares
 from roadseg.errors import InputError
-from roadseg.inference.averaging import write_mean
-from roadseg.inference.out_of_fold import OutOfFold
-from roadseg.inference.review import write_review
-from roadseg.inference.threads import each
-from roadseg.inference.weights import as_shares
 from roadseg.settings.prediction import EnsembleSettings
-from roadseg.submissions.ids import require_same
 from roadseg.submissions.table import is_submission, write_table
 from roadseg.submissions.voting import count_votes
 
@@ -62,34 +58,6 @@ def vote(
     with new_file(out) as path:
         kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
         write_table(path, kind, rows, sample_submission)
-
-
-def write_ensemble(
-    members: Sequence[Predictions],
-    shares: Sequence[float],
-    thresholds: tuple[float, float] | None,
-    folder: Path,
-    settings: EnsembleSettings,
-) -> None:
-    """Fill a folder with the ensemble's maps, disagreement, review list and manifest."""
-    first = members[0]
-    for member in members[1:]:
-        require_same("images", (first.source, first.names), (member.source, member.names))
-        if member.part != first.part:
-            raise InputError(f"{first.source} and {member.source} are different shards. Join each set first.")
-    counted = [(member, share) for member, share in zip(members, shares, strict=True) if share]
-    credits = tuple(dict.fromkeys(credit for member, _ in counted for credit in member.credits))
-    files = tuple(each(lambda name: write_mean(name, counted, folder, credits, spread=True), first.names))
-    write_review(folder, files, settings.review_places)
-    patch, pixel = thresholds or (None, None)
-    PredictionsManifest(
-        maps=files,
-        patch_threshold=patch,
-        pixel_threshold=pixel,
-        credits=credits,
-        weights=tuple(shares),
-        part=first.part,
-    ).write(folder)
 
 
 def _mean_thresholds(members: Sequence[Predictions], shares: Sequence[float]) -> tuple[float, float] | None:

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from roadseg import storage
 from roadseg.arrays import Bytes, Flags
-from roadseg.artifacts.maps import blocks, both_valid
+from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions, open_predictions
 from roadseg.errors import InputError
 from roadseg.inference.cleaning import as_exported
-from roadseg.inference.threads import each
 from roadseg.messages import some_of
 from roadseg.metrics import PIXEL_THRESHOLD, Tally
-from roadseg.rasters.grid import Grid, Reader, with_validity
+from roadseg.rasters.grid import Grid, Reader, all_valid, with_validity
 from roadseg.rasters.labels import Labels, open_labels
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.submissions.ids import pair_by_id
+from roadseg.threads import each
 
 if TYPE_CHECKING:
     from roadseg.graph.network import Shapes
@@ -43,17 +43,25 @@ def evaluate(
     with open_predictions(predictions) as raw, open_labels(labels, data) as truth:
         exported = as_exported(raw, settings)
         pairs = _pair(exported, truth, str(labels), subset)
-        tally, routes = Tally(), None
+        tally, routes, unlabelled = Tally(), None, False
         if graph:
             from roadseg.graph.scores import GraphTally
 
             routes = GraphTally(graph)
-        for own, lines in each(lambda pair: _compare(exported, truth, pair, graph), list(pairs.items())):
+        for own, gaps, lines in each(
+            lambda pair: _compare(exported, truth, pair, graph), list(pairs.items())
+        ):
             tally.merge(own)
+            unlabelled |= gaps
             if routes and lines:
                 routes.add(*lines)
     if not tally.patch_count:
         raise InputError(f"Every pixel of {labels} is ignored or has no prediction. Check data.ignore_value.")
+    if unlabelled and not tally.has_road and data.ignore_value is None:
+        raise InputError(
+            f"{labels} holds only background and nodata. If the nodata value marks roads, name it in "
+            "data.road_values; if it marks unlabelled ground, in data.ignore_value."
+        )
     scores = tally.scores(exported.patch_threshold, exported.pixel_threshold)
     if not scores["patch_precision"] and not scores["patch_recall"]:
         log.warning("The predictions find none of the labelled road")
@@ -96,30 +104,31 @@ def _pair(predictions: Predictions, labels: Labels, source: str, subset: bool) -
 
 def _compare(
     predictions: Predictions, labels: Labels, pair: tuple[str, str], graph: GraphSettings | None
-) -> tuple[Tally, "tuple[Shapes, Shapes, Grid] | None"]:
+) -> tuple[Tally, bool, "tuple[Shapes, Shapes, Grid] | None"]:
+    """The counts, whether some pixels have no label, and the lines of both sides if `graph` is given."""
     name, label = pair
     grid = None
     if not predictions.sized:
         with labels.open(label) as mask:
             grid = mask.grid
     with predictions.open(name, grid) as predicted, labels.open(label, predicted.grid) as mask:
-        tally, whole = Tally(), True
+        tally, whole, unlabelled = Tally(), True, False
         for block in blocks(predicted.grid):
             (probabilities, seen), (truth, known) = predicted.read(*block), mask.read(*block)
-            tally.add(probabilities, truth, both_valid(seen, known))
+            tally.add(probabilities, truth, all_valid(seen, known))
             whole = whole and seen is None and known is None
+            unlabelled |= known is not None
         if graph is None:
-            return tally, None
+            return tally, unlabelled, None
         from roadseg.graph.tracing import trace
 
         # Roads where the other side has no pixels are neither missed nor invented.
         proposal, drawn = (predicted, mask) if whole else (_Within(predicted, mask), _Within(mask, predicted))
         lines = labels.lines(predicted.grid, label) if whole else None
-        return tally, (
-            trace(proposal, predictions.pixel_threshold, graph).lines,
-            trace(drawn, PIXEL_THRESHOLD, graph).lines if lines is None else lines,
-            predicted.grid,
-        )
+        if lines is None:
+            lines = trace(drawn, PIXEL_THRESHOLD, graph).lines
+        proposed = trace(proposal, predictions.pixel_threshold, graph).lines
+        return tally, unlabelled, (proposed, lines, predicted.grid)
 
 
 @dataclass(frozen=True)
@@ -135,4 +144,4 @@ class _Within:
 
     def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
         values, valid = self.source.read(top, left, height, width)
-        return with_validity(values, both_valid(valid, self.other.read(top, left, height, width)[1]))
+        return with_validity(values, all_valid(valid, self.other.read(top, left, height, width)[1]))

@@ -10,12 +10,13 @@ from typing import Literal
 import numpy as np
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_apart
+from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.maps import blocks, write_map
 from roadseg.artifacts.predictions import MasksManifest, Predictions, open_predictions
 from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError
 from roadseg.inference.cleaning import as_exported
-from roadseg.inference.threads import each
 from roadseg.messages import some_of
 from roadseg.metrics import road_pixels
 from roadseg.rasters.grid import Grid
@@ -27,6 +28,7 @@ from roadseg.submissions.ids import image_ids, pair_by_id
 from roadseg.submissions.patches import patch_rows
 from roadseg.submissions.run_length import find_edges, format_runs
 from roadseg.submissions.table import write_table
+from roadseg.threads import each
 
 Format = Literal["csv", "rle", "masks", "geotiff", "geojson", "gpkg"]
 
@@ -53,6 +55,9 @@ def export(
     with open_predictions(predictions) as raw:
         exported = as_exported(_sized(raw, images, size), settings)
         if format in _SUFFIXES:
+            if kind_of(predictions) is None:  # An artifact lists its own maps.
+                check_apart(out, predictions)
+            check_apart(out, images)
             _export_masks(exported, out, _SUFFIXES[format])
             return
         with new_file(out) as path:

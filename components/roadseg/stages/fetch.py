@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from roadseg.artifacts.dataset import DatasetManifest, Role
+from roadseg.artifacts.destination import check_apart
 from roadseg.artifacts.images import FILES, ImagesManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.errors import InputError
@@ -40,6 +41,7 @@ def fetch(
         raise InputError(
             "An area's imagery has three bands, but data.bands asks for more. Unset one of them."
         )
+    check_apart(out, data, labels, additional)
     with new_artifact(out, DatasetManifest.KIND) as folder, ExitStack() as stack:
         sources = []
         if data:
@@ -57,6 +59,7 @@ def fetch(
 
 def fetch_images(images: Uri | None, out: Uri, settings: DataSettings, *, check_ids: bool = True) -> None:
     """Write an images artifact. With `check_ids`, each image needs its own id in a submission CSV."""
+    check_apart(out, images)
     with new_artifact(out, ImagesManifest.KIND) as folder:
         if not images:
             write_images(folder, [])

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_apart
 from roadseg.artifacts.manifest import kind_of
-from roadseg.artifacts.maps import stays_inside
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest, open_predictions
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.run import RunManifest
+from roadseg.ensembles.combining import write_ensemble
 from roadseg.errors import InputError
 from roadseg.inference.jobs import image_jobs, validation_jobs
 from roadseg.inference.mapping import write_maps
 from roadseg.inference.runtime import load_predictor
 from roadseg.rasters.listing import ImageFile, find_images, image_credits
+from roadseg.rasters.naming import stays_inside
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
-from roadseg.stages.ensemble import write_ensemble
 from roadseg.stores.scratch import temporary_folder
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ def predict(
         )
     if kind == RunManifest.KIND and dataset:
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
+    check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
         task = _Task(files, image_credits(images), settings, device, part)
         if kind == RunManifest.KIND:

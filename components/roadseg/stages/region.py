@@ -10,17 +10,16 @@ from pathlib import Path
 
 from roadseg import storage
 from roadseg.artifacts.manifest import kind_of
-from roadseg.artifacts.maps import blocks, open_map, stays_inside, write_map
+from roadseg.artifacts.maps import blocks, open_map, write_map
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.run import RunManifest
+from roadseg.ensembles.review import write_review
 from roadseg.errors import InputError
 from roadseg.inference.mapping import STRIP_PX
-from roadseg.inference.review import write_review
-from roadseg.rasters.grid import Grid
 from roadseg.rasters.listing import find_images
-from roadseg.rasters.naming import without_suffix
+from roadseg.rasters.naming import stays_inside, without_suffix
 from roadseg.rasters.raster import open_raster
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.prediction import EnsembleSettings
@@ -129,7 +128,7 @@ def _stack(
     with write_map(folder / layer, name, whole, credits) as writer:
         for path, grid in zip(paths, grids, strict=True):
             expected = whole.window(top, 0, grid.height, whole.width)
-            if grid.width != whole.width or grid.crs != whole.crs or not _same_place(grid, expected):
+            if grid.crs != whole.crs or not grid.coincides_with(expected):
                 raise InputError(
                     f"The shards' strips of {name} do not fit together. Predict all from one image."
                 )
@@ -138,9 +137,3 @@ def _stack(
                     writer.write(top + y, x, *strip.read(y, x, height, width))
             top += grid.height
     return writer.file
-
-
-def _same_place(first: Grid, second: Grid) -> bool:
-    if first.transform is None or second.transform is None:
-        return first.transform is second.transform
-    return bool((~first.transform @ second.transform).almost_equals(first.transform.identity(), 1e-3))

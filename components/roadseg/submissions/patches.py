@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadseg.arrays import Bytes, Flags
-from roadseg.artifacts.maps import column_blocks
 from roadseg.errors import InputError
 from roadseg.messages import some_of
 from roadseg.metrics import PATCH_PX, patch_levels, road_patches
@@ -21,7 +20,7 @@ _LABEL = re.compile(r"(?P<road>\+?0*1([.,]0*)?(e[+-]?0+)?|true)|[+-]?0+([.,]0*)?
 
 def patch_rows(image_id: str, reader: Reader, threshold: float) -> Iterator[tuple[str, str]]:
     offsets = range(0, reader.grid.height, PATCH_PX)
-    for top, left, height, width in column_blocks(reader.grid):
+    for top, left, height, width in reader.grid.column_blocks():
         road = road_patches(patch_levels(*reader.read(top, left, height, width)), threshold)
         for x, column in zip(range(left, left + width, PATCH_PX), road.T.tolist(), strict=True):
             for y, label in zip(offsets, column, strict=True):

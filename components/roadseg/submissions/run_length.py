@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes, Flags
-from roadseg.artifacts.maps import column_blocks
 from roadseg.errors import InputError
 from roadseg.metrics import road_pixels
 from roadseg.rasters.grid import Grid, Reader
@@ -27,7 +26,7 @@ _NOT_A_COUNT = re.compile(r"[^0-9\s]|[0-9]{16}")
 
 def find_edges(reader: Reader, threshold: float) -> Edges:
     found, on_road = [], np.False_
-    for top, left, height, width in column_blocks(reader.grid):
+    for top, left, height, width in reader.grid.column_blocks():
         road = road_pixels(reader.read(top, left, height, width)[0], threshold).ravel("F")
         found.append(np.flatnonzero(np.diff(road, prepend=on_road)) + left * height)
         on_road = road[-1]

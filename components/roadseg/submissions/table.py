@@ -56,7 +56,7 @@ def read_table(uri: storage.Uri) -> Table:
         delimiter, titles, id_column, value_column = _find_header(uri, lines)
         for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True):
             if len(row) != len(titles):
-                row = _fit_row(uri, row, len(titles))
+                row = _fit_row(uri, row, len(titles), max(id_column, value_column) + 1)
             if cell := row[id_column].strip():
                 ids.append(cell)
                 values.append(row[value_column].strip())
@@ -120,8 +120,13 @@ def _find_header(uri: storage.Uri, lines: io.StringIO) -> tuple[str, list[str], 
     )
 
 
-def _fit_row(uri: storage.Uri, row: list[str], width: int) -> list[str]:
+def _fit_row(uri: storage.Uri, row: list[str], width: int, needed: int) -> list[str]:
     """Spreadsheets add and drop empty cells at a row's end."""
+    if len(row) < needed and any(cell.strip() for cell in row):
+        raise InputError(
+            f"{uri}: the line '{row[0][:40]}' has fewer cells than the header. Remove it or, for an image "
+            "without road, end it with the delimiter."
+        )
     if any(cell.strip() for cell in row[width:]):
         raise InputError(
             f"{uri}: the row of '{row[0]}' has more cells than the header. Put quotes round a cell "

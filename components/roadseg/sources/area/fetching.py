@@ -19,7 +19,6 @@ from roadseg.sources.area.imagery import ReadImagery, imagery_credit, open_image
 from roadseg.sources.area.job import Job
 from roadseg.sources.area.mercator import Cell
 from roadseg.sources.area.mosaic import Mosaic
-from roadseg.sources.area.ordered import in_order
 from roadseg.sources.area.osm_file import extract_jobs
 from roadseg.sources.area.samples import NO_IMAGERY, fetch_sample, select
 from roadseg.sources.area.service import Session, new_client
@@ -27,6 +26,7 @@ from roadseg.sources.area.ways import OSM_CREDIT
 from roadseg.sources.area.writing import Block, write_scene
 from roadseg.storage import Uri
 from roadseg.stores.scratch import temporary_folder
+from roadseg.threads import in_order
 
 WHOLE_NAME = "area.tif"
 # A service that has nothing for this many samples in a row from the start does not cover the area.

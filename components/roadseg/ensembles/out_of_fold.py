@@ -6,17 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from roadseg import storage
-from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
-from roadseg.artifacts.maps import open_map
-from roadseg.artifacts.predictions import MAPS, Predictions, PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import Predictions, PredictionsManifest, open_predictions
+from roadseg.ensembles.averaging import write_mean
+from roadseg.ensembles.weights import fit_weights
 from roadseg.errors import InputError
-from roadseg.inference.averaging import write_mean
-from roadseg.inference.threads import each
-from roadseg.inference.weights import fit_weights
 from roadseg.messages import some_of
 from roadseg.metrics import Counts, Tally, patch_levels
-from roadseg.rasters.grid import Reader
+from roadseg.threads import each
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +49,7 @@ class OutOfFold:
             _, mask, valid = read_sample(self._dataset, item)
             truth[item.name] = patch_levels(mask, valid)
             for index in self._holders[item.name]:
-                with self._members[index].open(item.name) as reader:
-                    levels[index][item.name] = patch_levels(self._whole(item.name, reader, mask), valid)
+                levels[index][item.name] = patch_levels(self._members[index].item_map(item), valid)
         return fit_weights(levels, truth)
 
     def write(self, folder: Path, shares: Sequence[float]) -> tuple[float, float] | None:
@@ -66,20 +62,13 @@ class OutOfFold:
         if not items:
             return None
         files = tuple(each(lambda i: write_mean(i.name, counted[i.name], folder, (), spread=False), items))
+        PredictionsManifest(maps=files).write(folder)
         tally = Tally()
-        for item, file in zip(items, files, strict=True):
-            _, mask, valid = read_sample(self._dataset, item)
-            with open_map(folder / MAPS / file) as reader:
-                tally.add(self._whole(item.name, reader, mask), mask, valid)
+        with open_predictions(folder) as means:
+            for item in items:
+                _, mask, valid = read_sample(self._dataset, item)
+                tally.add(means.item_map(item), mask, valid)
         patch, pixel = tally.best_thresholds()
         PredictionsManifest(maps=files, patch_threshold=patch, pixel_threshold=pixel).write(folder)
         log.info("Thresholds tuned on %d validation images: patch %.2f, pixel %.2f", len(items), patch, pixel)
         return patch, pixel
-
-    def _whole(self, name: str, reader: Reader, mask: Bytes) -> Bytes:
-        if (reader.grid.height, reader.grid.width) != mask.shape:
-            raise InputError(
-                f"The validation map of {name} has another size than its mask. Give the dataset that the "
-                "predictions were made with."
-            )
-        return reader.read(0, 0, *mask.shape)[0]

@@ -11,9 +11,9 @@ import numpy as np
 from roadseg.artifacts.maps import blocks, open_map
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS
 from roadseg.artifacts.review import Place, write_places
-from roadseg.inference.threads import each
 from roadseg.rasters.grid import LON_LAT, Grid
 from roadseg.rasters.naming import without_suffix
+from roadseg.threads import each
 
 PLACE_PX = 256
 _DOUBT = np.rint(4 * np.arange(256) * (1 - np.arange(256) / 255)).astype(np.uint8)

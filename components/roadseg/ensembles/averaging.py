@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadseg.artifacts.maps import blocks, both_valid, write_map
+from roadseg.artifacts.maps import blocks, write_map
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, Predictions
 from roadseg.errors import InputError
-from roadseg.rasters.grid import Grid
+from roadseg.rasters.grid import Grid, all_valid
 
 
 def write_mean(
@@ -37,7 +37,7 @@ def write_mean(
                 weighted = values * np.float32(weight / total)
                 mean += weighted
                 mean_square += np.multiply(weighted, values, out=weighted)
-                valid = both_valid(valid, own_valid)
+                valid = all_valid(valid, own_valid)
             means.write(top, left, np.asarray(cv2.convertScaleAbs(mean), np.uint8), valid)
             if spreads:
                 mean_square -= np.square(mean, out=mean)
@@ -49,18 +49,13 @@ def write_mean(
 def common_grid(name: str, grids: Sequence[tuple[str, Grid]]) -> Grid:
     """The grid that several sources have for one image, with its georeference if any has one."""
     source, grid = next((pair for pair in grids if pair[1].crs), grids[0])
-    corners = np.array([[0.0, 0], [grid.width, 0], [0, grid.height]])
     for other_source, other in grids:
         if (other.height, other.width) != (grid.height, grid.width):
             raise InputError(
                 f"{name} is {grid.width}x{grid.height} in {source} but {other.width}x{other.height} in "
                 f"{other_source}. Both must come from the same image."
             )
-        if (
-            other.crs
-            and other != grid
-            and abs(grid.from_crs(other.to_crs(corners, other.crs), other.crs) - corners).max() > 0.5
-        ):
+        if not other.coincides_with(grid):
             raise InputError(
                 f"{name} lies in different places in {source} and {other_source}. "
                 "Both must come from the same image."
