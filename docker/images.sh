@@ -3,7 +3,8 @@
 # docker/targets.mk sets the variables, and docs/cluster.md explains them.
 set -euo pipefail
 
-declare -A repositories=([light]=$REGISTRY/roadseg [cuda]=$REGISTRY/roadseg-cuda)
+light=$REGISTRY/roadseg
+cuda=$REGISTRY/roadseg-cuda
 
 build() {
     local flags=(--build-arg "CUDA_LIBRARIES=$CUDA_LIBRARIES")
@@ -15,16 +16,16 @@ build() {
     fi
     for target in light cuda; do
         # BUILD_FLAGS and PUSH_FLAGS are unquoted, as each may hold several.
-        "$ENGINE" build --file docker/Dockerfile --target "$target" --tag "${repositories[$target]}:$TAG" \
+        "$ENGINE" build --file docker/Dockerfile --target "$target" --tag "${!target}:$TAG" \
             "${flags[@]}" $BUILD_FLAGS .
     done
 }
 
 # Push one image, and set `pushed` to its name by the digest that the registry holds.
 push() {
-    local repository=${repositories[$1]} digest
+    local repository=${!1} digest
     if [[ $("$ENGINE" --version) == podman* ]]; then
-        # Podman's RepoDigests are of its own uncompressed copy, which no registry has.
+        # Pushing compresses the layers, so the local image's digest is not the registry's.
         "$ENGINE" push $PUSH_FLAGS --digestfile "$OUT/$1.digest" "$repository:$TAG"
         digest=$(<"$OUT/$1.digest")
         rm "$OUT/$1.digest"
@@ -38,12 +39,12 @@ publish() {
     build
     mkdir -p "$OUT"
     push light
-    local light=$pushed
+    local image=$pushed
     push cuda
-    local compile=("$ROADSEG" compile --image "$light" --gpu-image "$pushed")
+    local compile=("$ROADSEG" compile --image "$image" --gpu-image "$pushed")
     "${compile[@]}" --out "$OUT/pipeline.yaml" --components "$OUT/components"
     "${compile[@]}" --out "$OUT/region.yaml" --pipeline region
-    printf 'image: %s\ngpu_image: %s\n' "$light" "$pushed" | tee "$OUT/images.yaml"
+    printf 'image: %s\ngpu_image: %s\n' "$image" "$pushed" | tee "$OUT/images.yaml"
 }
 
 "$1"

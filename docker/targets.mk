@@ -19,7 +19,7 @@ images: has-engine has-registry $(VENV)/.installed
 test-containers: has-engine $(VENV)/.dev-installed
 	REGISTRY=localhost/test CUDA_LIBRARIES=omitted $(IMAGES) build
 	ENGINE='$(ENGINE)' IMAGE=localhost/test/roadseg:$(TAG) GPU_IMAGE=localhost/test/roadseg-cuda:$(TAG) \
-		$(BIN)/pytest -m slow -rP --show-capture=stdout tests/containers
+		$(BIN)/pytest -m slow tests/containers
 
 test-cluster: has-cluster-tools $(VENV)/.dev-installed
 	$(BIN)/pytest -m slow tests/k8s tests/test_compiling.py

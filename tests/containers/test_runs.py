@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 from kfp import components, local
@@ -82,11 +83,12 @@ def contained(image, command, *flags, environment=None):
     )
 
 
-def test_the_light_image_is_under_a_gigabyte():
+def test_the_light_image_is_under_a_gigabyte(capsys):
     sizes = {}
     for image in (IMAGE, GPU_IMAGE):
         sizes[image] = json.loads(subprocess.check_output([ENGINE, "image", "inspect", image]))[0]["Size"]
-        print(f"{image}: {sizes[image] / 1e6:.0f} MB")
+        with capsys.disabled():
+            print(f"\n{image}: {sizes[image] / 1e6:.0f} MB")
     assert sizes[IMAGE] < 1e9
 
 
@@ -104,6 +106,7 @@ def test_the_light_image_loads_the_libraries_of_every_input_format():
     contained(IMAGE, ["python", "-c", imports], "--network=none")
 
 
+@pytest.mark.filterwarnings("ignore:.*(current local runner|non-Python base image)")
 def test_the_compiled_pipeline_gives_the_local_results(scenes, local_results, tmp_path, monkeypatch):
     shared = tmp_path / "shared"
     shared.mkdir()
@@ -115,6 +118,7 @@ def test_the_compiled_pipeline_gives_the_local_results(scenes, local_results, tm
         contained(task.image, task.full_command, "--network=none", *mounts)
         return status.Status.SUCCESS
 
+    monkeypatch.setitem(sys.modules, "docker", None)  # Else kfp takes the folder docker/ for Docker's SDK.
     # kfp's DockerRunner takes a failed podman container for a success.
     monkeypatch.setattr(subprocess_task_handler.SubprocessTaskHandler, "run", run_in_container)
     monkeypatch.setattr(local.config.LocalExecutionConfig, "instance", None)

@@ -109,7 +109,7 @@ def test_gpu_steps_get_a_card_and_must_use_it(gcs, tmp_path):
     ],
 )
 def test_bad_parameters_stop_the_first_step(gcs, tmp_path, parameters, message):
-    storage.write_bytes(f"{gcs.root}/thesis/draft.txt", b"mine")
+    storage.write_bytes(f"{gcs.root}/thesis/report.html", b"mine")
     storage.write_bytes(f"{gcs.root}/data.zip", b"")
     with pytest.raises(InputError, match=message):
         plan(tmp_path, **{"data": f"{gcs.root}/data.zip", "out": f"{gcs.root}/run"} | parameters)
