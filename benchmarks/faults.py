@@ -171,7 +171,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         inputs = Path(temporary).resolve()
         write_scenes(inputs, pairs=12, test_images=3, seed=0)
-        stages = [Stage(name, inputs, tuple(options.set)) for name in STAGES]
+        # The whole run has two members, so that faults also meet branches that run side by side.
+        stages = [
+            Stage(name, inputs, (f"members={2 if name == 'run' else 1}", *options.set)) for name in STAGES
+        ]
         for stage in stages:
             stage.run_undisturbed()
         stages = [stage for stage in stages if stage.name in (options.only or STAGES)]

@@ -25,15 +25,15 @@ def test_the_command_line_loads_no_heavy_library():
         (["--data", "d", "--out", "run", "--set", "train.epoch=1"], "train.epochs"),
         (["--data", "", "--out", "run"], "Cannot use ''"),
         (["--data", "d", "--out", "s3://bucket/run"], "s3://bucket/run"),
-        (["--data", "d", "--out", "."], "notes.txt"),
+        (["--data", "d", "--out", "."], "report.html"),
     ],
 )
 def test_bad_input_exits_2_with_one_message_and_writes_nothing(tmp_path, arguments, message):
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "report.html").write_text("mine")
     result = roadseg("run", *arguments, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr and len(result.stderr.splitlines()) == 1
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")

@@ -82,6 +82,14 @@ def test_every_step_is_retried_for_a_week_and_installs_nothing(compiled):
         assert "pip install" not in " ".join(compiled.containers[name]["command"])
 
 
+def test_preempted_gpu_steps_are_retried_on_request(tmp_path):
+    compile_pipeline(tmp_path / "spot.yaml", cluster=Cluster(retry_preempted=True))
+    policies = {
+        n: task["retryPolicy"].get("policy") for n, task in Compiled(tmp_path / "spot.yaml").tasks.items()
+    }
+    assert {n: p for n, p in policies.items() if p} == {"train": "POLICY_ALWAYS", "predict": "POLICY_ALWAYS"}
+
+
 def test_only_the_first_and_last_steps_are_uncached(compiled):
     uncached = {
         name for name, task in compiled.tasks.items() if not task["cachingOptions"].get("enableCache")

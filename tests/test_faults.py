@@ -5,22 +5,14 @@ import sys
 
 import pytest
 from benchmarks.faults import STAGES, Stage, command, result
-from typer.testing import CliRunner
+from tests.local.commands import in_process
 
 from roadseg import storage
 from roadseg.sources.scenes import write_scenes
-from roadseg_pipelines import cli
 
 pytest_plugins = ["tests.servers.gcs"]
 
 SINGLE_STAGES = [stage for stage in STAGES if stage != "run"]
-
-
-def roadseg(arguments):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cli, "configure_logging", lambda verbose: None)  # It would replace pytest's handlers.
-        outcome = CliRunner().invoke(cli.app, arguments, catch_exceptions=False)
-    assert outcome.exit_code == 0, outcome.output
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +20,7 @@ def on_disk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     write_scenes(folder, pairs=6, test_images=1, seed=0)
     for stage in SINGLE_STAGES:
-        roadseg(command(stage, folder, folder / stage))
+        in_process(command(stage, folder, folder / stage))
     return folder
 
 
@@ -48,7 +40,7 @@ def test_every_stage_gives_the_local_result_on_a_flaky_bucket(bucket, on_disk, t
         for fault, method in [(429, "POST"), (503, "GET"), ("lost", "POST"), ("cut", "GET")]:
             bucket.fail(fault, times=2, method=method)
         out = f"{bucket.root}/{stage}"
-        roadseg(command(stage, bucket.root, out))
+        in_process(command(stage, bucket.root, out))
         assert result(stage, out) == result(stage, on_disk / stage), stage
     assert not any(fault.times for fault in bucket.faults)
     assert not list(tmp_path.iterdir())
@@ -56,8 +48,8 @@ def test_every_stage_gives_the_local_result_on_a_flaky_bucket(bucket, on_disk, t
 
 def test_a_run_goes_from_bucket_to_bucket(bucket, on_disk, tmp_path):
     out = f"{bucket.root}/run"
-    roadseg(command("run", bucket.root, out))
-    roadseg(["predict", "--model", out, "--images", f"{bucket.root}/test", "--out", "again"])
+    in_process(command("run", bucket.root, out))
+    in_process(["predict", "--model", out, "--images", f"{bucket.root}/test", "--out", "again"])
     assert storage.read_bytes(f"{out}/submission.csv") == (on_disk / "assemble/submission.csv").read_bytes()
     assert storage.file_digests("again/maps") == storage.file_digests(f"{out}/predictions/maps")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["again", "cache"]

@@ -232,3 +232,12 @@ def test_local_use_loads_no_cloud_library(tmp_path):
         "print([name for name in sys.modules if name.startswith(('google.cloud.', 'requests'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "[]\n"
+
+
+def test_a_bucket_with_a_customer_managed_key_lists_no_checksums(gcs):
+    storage.write_bytes(f"{gcs.root}/data/a.txt", b"roads")
+    digests = storage.file_digests(f"{gcs.root}/data")
+    gcs.unlisted_fields = ("crc32c", "md5Hash")
+    assert storage.file_digests(f"{gcs.root}/data") == digests
+    with storage.local_copy(f"{gcs.root}/data") as folder:
+        assert (folder / "a.txt").read_bytes() == b"roads"

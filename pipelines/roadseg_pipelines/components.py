@@ -102,12 +102,12 @@ def augment(dataset: Input[Dataset], shards: Output[Dataset], job: str = "{}") -
 
 def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str = "{}") -> None:
     """Train one member, going on from its checkpoint in `work` if it has one."""
-    from roadseg_pipelines.step import lasting_folder, step
+    from roadseg_pipelines.step import CHECKPOINTS, lasting_folder, step
 
     with step("train", job, model) as given:
         from roadseg.stages.train import train
 
-        checkpoints = lasting_folder(work, model, "checkpoints")
+        checkpoints = lasting_folder(work, model, CHECKPOINTS)
         settings = given.settings
         train(shards.path, model.path, settings.members[0], device=settings.device, checkpoints=checkpoints)
 

@@ -3,8 +3,8 @@
 import errno
 
 from roadseg.errors import InputError, RoadsegError
+from roadseg.stores.disk import OUT_OF_SPACE
 
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BAD_PATH = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
@@ -16,7 +16,7 @@ def describe(error: BaseException) -> RoadsegError | None:
         return RoadsegError("Out of memory. Lower train.batch_size or predict.window_px, or add memory.")
     if not isinstance(error, OSError):
         return None
-    if error.errno in _FULL:
+    if error.errno in OUT_OF_SPACE:
         target = f" while writing {error.filename}" if error.filename else ""
         return RoadsegError(f"The disk is full{target}. Free some space and repeat the command.")
     if error.errno in _BAD_PATH and error.filename:

@@ -27,6 +27,8 @@ class Cluster:
     gpu_step_cpus: str = "3"
     gpu_step_memory: str = "11Gi"
     """Both fit a node of 4 vCPUs and 15 GB, the smallest that commonly carries a GPU."""
+    retry_preempted: bool = False
+    """Retry train and predict however they fail. Backends before 2.18 reject a pipeline that says so."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\d+(\.\d+)?|\d+m", self.gpu_step_cpus):
@@ -66,7 +68,9 @@ class Steps:
     def _place(self, task: Any, name: str, cluster: Cluster) -> None:
         # The backend gives each task its own retries, in a loop too. Its time limit for them
         # counts from the first attempt, so the default hour would end them mid-training.
-        task.set_retry(RETRIES, backoff_duration="30s", backoff_max_duration="604800s")
+        # A preempted pod counts as failed, and the stock policy retries only pods that vanish.
+        policy = "Always" if cluster.retry_preempted and name in GPU_STEPS else None
+        task.set_retry(RETRIES, backoff_duration="30s", backoff_max_duration="604800s", policy=policy)
         if name in FETCHING_STEPS:
             kubernetes.use_secret_as_env(task, SECRET, {key: key for key in SECRET_VARIABLES}, optional=True)
         if name not in GPU_STEPS:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 DIGEST = "digest"
 DEFAULT_WORK = "roadseg-work"
+CHECKPOINTS = "checkpoints"
 
 log = logging.getLogger(__name__)
 

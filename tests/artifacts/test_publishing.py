@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from roadseg import storage
+from roadseg.artifacts.copying import copy_artifact
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError, RoadsegError
@@ -70,25 +71,44 @@ def test_a_rerun_replaces_its_own_files_and_keeps_all_others(out):
     Crate.read(out)
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "result.csv", "manifest.json", "photos/1.jpg"])
-def test_a_stranger_s_folder_is_refused_before_the_work(out, name):
-    storage.write_bytes(f"{out}/{name}", b"mine")
-    with pytest.raises(InputError, match=name), new_artifact(out):
+def test_a_stranger_s_manifest_is_refused_before_the_work(out):
+    storage.write_bytes(f"{out}/manifest.json", b"mine")
+    with pytest.raises(InputError, match=r"manifest\.json"), new_artifact(out):
         pytest.fail("the work began")
-    assert storage.list_files(out) == [name]
 
 
-def test_an_empty_folder_may_hold_the_desktop_s_files(out):
-    storage.write_bytes(f"{out}/.DS_Store", b"x")
-    storage.write_bytes(f"{out}/Thumbs.db", b"x")
-    publish(out, "new")
-    assert kind_of(out) == "crate"
+@pytest.mark.parametrize("name", ["result.csv", "members", "members/0/weights", "result.csv/notes.txt"])
+def test_a_stranger_s_file_in_the_way_changes_nothing(out, name):
+    storage.write_bytes(f"{out}/{name}", b"mine")
+    with pytest.raises(InputError, match=f"did not write {name}"):
+        publish(out, "new")
+    assert texts(out) == {name: "mine"} and kind_of(out) is None
+
+
+def test_unrelated_files_stay_and_are_no_part_of_the_artifact(out, tmp_path):
+    mine = {"notes.txt": "mine", "members/1/photo.jpg": "mine"}
+    for name in mine:
+        storage.write_bytes(f"{out}/{name}", b"mine")
+    publish(out, "old")
+    publish(out, "new", members=0)
+    assert texts(out) == mine | {"result.csv": "new"}
+    copy_artifact(out, tmp_path / "copy")
+    assert names_in(tmp_path / "copy") == ["manifest.json", "result.csv"]
+
+
+def test_a_file_may_join_an_artifact_but_not_replace_part_of_it(out):
+    publish(out, "old", members=0)
+    with pytest.raises(InputError, match=r"belongs to .*crate"):
+        publish_file(f"{out}/result.csv", "other")
+    publish_file(f"{out}/other.csv", "other")
+    publish(out, "new", members=0)
+    assert texts(out) == {"other.csv": "other", "result.csv": "new"}
 
 
 def test_edited_and_added_files_are_not_overwritten(out):
     publish(out, "old", members=1)
     storage.write_bytes(f"{out}/members/1/weights", b"mine")
-    with pytest.raises(InputError, match="members/1/weights was not written there"):
+    with pytest.raises(InputError, match="did not write members/1/weights"):
         publish(out, "new")
     storage.write_bytes(f"{out}/result.csv", b"odd")
     with pytest.raises(InputError, match=r"result\.csv was changed"), new_artifact(out):

@@ -15,7 +15,7 @@ from rasterio.transform import Affine
 from tests.local.commands import roadseg
 
 from roadseg import storage
-from roadseg.errors import RoadsegError
+from roadseg.errors import InputError, RoadsegError
 from roadseg.settings.loading import load_settings
 from roadseg.sources.scenes import write_scenes
 from roadseg.stages.predict import predict
@@ -88,6 +88,27 @@ def test_new_test_images_and_threshold_retrain_nothing(project):
     assert set(outcome.reused) == {"fetch", "augment", "train"} and outcome.reused.count("train") == 2
     assert len(project.submission().splitlines()) == 1 + 8 * 8
     assert json.loads((project.out / "metrics.json").read_text())["patch_threshold"] == 0.9
+
+
+def test_an_edited_config_is_rerun_in_place_and_never_lost(project, tmp_path):
+    project.run()
+    config = project.out / "config.json"
+    edited = config.read_text().replace('"threshold": null', '"threshold":0.8')
+    config.write_text(edited)
+    with pytest.raises(InputError, match=r"--config .*config\.json"):
+        project.run()
+    inputs = {"data": project.folder / "training", "test": project.folder / "test"}
+    outcome = run(load_settings(config=str(config)), out=project.out, **inputs)
+    assert outcome.ran == ("fingerprint", "evaluate", "export") and config.read_text() == edited
+    assert json.loads((project.out / "metrics.json").read_text())["patch_threshold"] == 0.8
+
+
+def test_missing_weights_stop_a_run_once_before_any_member_trains(project, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    members = "--set=members=logistic,logistic,resnet18,resnet18"
+    result = roadseg("run", "--data", project.folder / "training", members, "--out", tmp_path, env=offline)
+    assert result.returncode == 2 and result.stderr.count("Cannot download ImageNet weights") == 1
+    assert not list(tmp_path.glob(".work/steps/**/train/model/manifest.json"))
 
 
 def test_a_damaged_model_is_redone_and_so_is_a_killed_step_but_nothing_else(project, tmp_path, monkeypatch):

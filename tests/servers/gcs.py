@@ -57,6 +57,7 @@ class Emulator:
 
     def __init__(self):
         self.page_size = 1000
+        self.unlisted_fields = ()
         self.requests = []
         self.downloaded_bytes = 0
         self.faults = []
@@ -114,6 +115,7 @@ class Emulator:
     def page(self, items, query):
         size = min(self.page_size, int(query.get("maxResults", self.page_size)))
         items = [item for item in items if item["name"] > query.get("pageToken", "")]
+        items = [{k: v for k, v in item.items() if k not in self.unlisted_fields} for item in items]
         more = {"nextPageToken": items[size - 1]["name"]} if len(items) > size else {}
         return json.dumps({"kind": "storage#objects", "items": items[:size]} | more).encode()
 

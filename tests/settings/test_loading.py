@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from roadseg.errors import InputError
@@ -49,6 +51,7 @@ def test_a_baseline_joins_any_preset_without_the_networks_keys(preset):
         b'\xef\xbb\xbf{\r\n\t"train": {"epochs": "3", "loss": "dice",},\r\n}\r\n',
         "train:\n  epochs: 3\n  loss: dice\n".encode("utf-16"),
         b"# mine\nTrain.Epochs: 3\n\ntrain:\n  LOSS: Dice\n",
+        b"train:\n  <<: {epochs: 9, loss: dice}\n  epochs: 3\n  patience: ~\nexport:\n#  threshold: 0.3\n",
     ],
 )
 def test_settings_files_as_people_save_them(content, tmp_path):
@@ -56,10 +59,39 @@ def test_settings_files_as_people_save_them(content, tmp_path):
     assert load_settings(config=str(tmp_path / "settings")) == load("train.epochs=3", "train.loss=dice")
 
 
-def test_a_key_given_twice_in_a_file_is_refused(tmp_path):
-    (tmp_path / "a.yaml").write_text("train:\n  epochs: 3\ntrain:\n  loss: dice\n")
-    with pytest.raises(InputError, match="'train' twice"):
+def test_json_as_programs_write_it(tmp_path):
+    content = {"members": 2.0, "train": {"seed": 5.0}, "data": {"credit": "\N{SATELLITE} Zürich"}}
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    settings = load_settings(config=str(tmp_path / "a.json"))
+    assert [member.seed for member in settings.members] == [5, 6]
+    assert settings.data.credit == content["data"]["credit"]
+
+
+ALIASES = b"a0: &a0 [x, x]\n" + b"".join(
+    b"a%d: &a%d [*a%d, *a%d]\n" % (n + 1, n + 1, n, n) for n in range(60)
+)
+BAD_FILES = {
+    "'train' twice": b"train:\n  epochs: 3\ntrain:\n  loss: dice\n",
+    "'epochs' twice": b"train:\n  epochs: 3\ntrain.epochs: 4\n",
+    "Save it as UTF-8": "data: {credit: Zürich}".encode("cp1252"),
+    "at line 2": b"train:\n  loss: 'dice",
+    "too deeply": b"[" * 600,
+    "100,000 values": ALIASES,
+    "no settings file": bytes(2**20 + 1),
+}
+
+
+@pytest.mark.parametrize("message", BAD_FILES)
+def test_a_bad_file_is_refused_with_its_cause(message, tmp_path):
+    (tmp_path / "a.yaml").write_bytes(BAD_FILES[message])
+    with pytest.raises(InputError, match=message):
         load_settings(config=str(tmp_path / "a.yaml"))
+
+
+@pytest.mark.parametrize("changes", [["members=7"], ["augment.folds=3"], ["augment.folds=6", "members=6"]])
+def test_more_members_or_folds_mean_the_same_over_a_saved_config(changes, tmp_path):
+    (tmp_path / "config.json").write_text(load("train.seed=2").model_dump_json())
+    assert load_settings("default", str(tmp_path / "config.json"), changes) == load("train.seed=2", *changes)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +109,7 @@ def test_a_key_given_twice_in_a_file_is_refused(tmp_path):
         (["train.net=unet", "train.weights=imagenet"], "no pretrained encoder"),
         (["train.fold=1"], "augment.folds is 1"),
         (["epochs"], "KEY=VALUE"),
+        (["data.credit=Z\udcfcrich"], "not UTF-8"),
     ],
 )
 def test_bad_settings_name_the_key_and_the_fix(assignments, message):

@@ -1,4 +1,7 @@
+from contextlib import nullcontext
+
 import pytest
+from tests.stubs import noise, save_png
 
 from roadseg import storage
 from roadseg.errors import InputError, RoadsegError
@@ -13,7 +16,7 @@ INPUTS = {"data": "data", "labels": "roads.geojson", "additional": "more.zip", "
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = ["data/a.png", "test/a.png", "earlier/graph.bin", "roads.geojson", "more.zip", "weights.h5"]
-    for name in [*names, "out.geojson"]:
+    for name in [*names, "out.geojson", "mine/members/list.txt"]:
         storage.write_bytes(name, b"old")
 
 
@@ -65,6 +68,23 @@ def test_a_file_changes_only_the_job_that_reads_it(file, step):
         before[step].check_sources()
 
 
+@pytest.mark.parametrize(
+    ("ids", "test", "message"),
+    [
+        (["007_0_16", "007_0_0"], "scenes", None),
+        (["008_0_0", "008_0_16"], "scenes", "does not fit the test images in scenes.*008_0_0"),
+        (["007_0_0"], "scenes", "Missing from sample.csv: 007_0_16"),
+        (["007_0_0"], "", "no test images"),
+    ],
+)
+def test_a_sample_submission_is_held_against_the_test_images(ids, test, message, tmp_path):
+    save_png(tmp_path / "scenes/test_7.png", noise(20, 16, 3))
+    (tmp_path / "sample.csv").write_text("id,prediction\n" + "".join(f"{key},0\n" for key in ids))
+    settings = load_settings(assignments=["export.sample_submission=sample.csv"])
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        assert fingerprint(settings, data="data", test=test).export.settings == settings
+
+
 def test_a_job_gives_back_its_member():
     settings = load_settings(assignments=["members=3", "augment.folds=3"])
     job = fingerprint(settings, data="data").members[2].train
@@ -80,7 +100,7 @@ def test_a_job_gives_back_its_member():
         (["members=3", "ensemble.weights=1,2"], {"data": "data"}, "ensemble.weights"),
         (["export.sample_submission=more.zip"], {"data": "data"}, "more.zip has no header"),
         ([], {"data": "data", "test": "test", "out": "test/run"}, "lies in test"),
-        ([], {"data": "data", "out": "earlier"}, "did not write"),
+        ([], {"data": "data", "out": "mine"}, "did not write members/list.txt"),
     ],
 )
 def test_a_bad_request_fails_in_the_first_step(assignments, inputs, message):

@@ -1,5 +1,8 @@
 """Copy a published output to another place, such as from a bucket to a laptop."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, read_ledger
 from roadseg.artifacts.publishing import new_artifact
@@ -7,12 +10,22 @@ from roadseg.errors import InputError
 from roadseg.stores.base import in_parallel
 
 
+def copy_files(source: storage.Uri, names: Iterable[str], folder: Path) -> None:
+    store = storage.store_of(source)
+    in_parallel(lambda name: store.get_file(storage.join(source, name), folder / name), names)
+
+
+def copy_artifact(source: storage.Uri, folder: Path) -> None:
+    """Without the user's own files beside it, where a ledger tells them apart."""
+    published = read_ledger(storage.join(source, LEDGER))[0].digests
+    copy_files(source, [n for n in storage.list_files(source) if n in published or not published], folder)
+
+
 def copy_output(source: storage.Uri, out: storage.Uri, *, written_by_s: float) -> None:
     """Copy just the files that were published, unless that happened after `written_by_s` (since 1970)."""
-    store = storage.store_of(source)
     ledger_uri = storage.join(source, LEDGER)
     ledger, _ = read_ledger(ledger_uri)
-    entry = store.stat(ledger_uri)
+    entry = storage.store_of(source).stat(ledger_uri)
     if entry is None or not ledger.digests:
         raise InputError(f"{source} holds no output of roadseg. It may have been moved or deleted.")
     if entry.modified_s > written_by_s or not ledger.finished:
@@ -23,7 +36,7 @@ def copy_output(source: storage.Uri, out: storage.Uri, *, written_by_s: float) -
     if missing := ledger.digests.keys() - storage.list_files(source):
         raise InputError(f"{source} is incomplete: {min(missing)} is missing. Submit the run again.")
     with new_artifact(out, ledger.kind) as folder:
-        in_parallel(lambda name: store.get_file(storage.join(source, name), folder / name), ledger.digests)
+        copy_files(source, ledger.digests, folder)
         for name, digest in storage.file_digests(folder).items():
             if digest not in ledger.digests[name]:
                 raise InputError(f"{name} in {source} was changed after the run. Submit the run again.")

@@ -23,6 +23,14 @@ class Ledger(BaseModel):
     digests: dict[str, list[str]] = {}
     """By file name. Until publishing ends, a file may have its earlier content or its new one."""
 
+    def refuse_other_kind(self, out: storage.Uri, kind: str | None) -> None:
+        # Otherwise `predict --model RUN --out RUN` would delete the models.
+        if self.digests and self.kind != kind:
+            raise InputError(
+                f"Will not overwrite {out}: it holds another step's output "
+                f"({self.kind or 'exported files'}). Choose another --out."
+            )
+
     def refuse_strangers(self, out: storage.Uri, entries: Iterable[Entry]) -> None:
         """Raise if replacing one of these files would lose something that roadseg did not write."""
 
@@ -30,7 +38,7 @@ class Ledger(BaseModel):
             if entry.size_bytes == 0:  # As mktemp leaves it, or a power cut.
                 return None
             if entry.name not in self.digests:
-                return f"{entry.name} was not written there by roadseg"
+                return f"roadseg did not write {entry.name} there"
             if entry.digest() not in self.digests[entry.name]:
                 return f"{entry.name} was changed after roadseg wrote it"
             return None

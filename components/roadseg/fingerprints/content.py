@@ -3,17 +3,14 @@
 import hashlib
 import json
 import posixpath
-from pathlib import PurePosixPath
-from xml.etree import ElementTree
 
 from roadseg import storage
-from roadseg.errors import InputError
+from roadseg.rasters.archives import is_junk
 from roadseg.settings.area import is_web_address
 
 # GDAL reads these with a file: some in place of its extension, some after it.
-_BESIDE = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".pgw", ".jgw", ".wld")
+_BESIDE = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".pgw", ".jgw", ".j2w", ".wld")
 _AFTER = (".aux.xml", ".msk", ".ovr", "-wal")
-_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def content_digest(uri: str) -> str:
@@ -30,7 +27,7 @@ def _digests(uri: str, seen: set[str]) -> dict[str, object]:
         for file in files:
             digests |= storage.file_digests(file)
     else:
-        digests |= {name: digest for name, digest in storage.file_digests(uri).items() if _is_read(name)}
+        digests |= {name: digest for name, digest in storage.file_digests(uri).items() if not is_junk(name)}
         files = [storage.join(uri, name) for name in digests]
     mosaics = [file for file in files if file.lower().endswith(".vrt")]
     for tile in (tile for mosaic in mosaics for tile in _tiles(mosaic)):
@@ -44,26 +41,10 @@ def _is_file(uri: str) -> bool:
     return storage.file_size(uri) is not None
 
 
-def _is_read(name: str) -> bool:
-    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in PurePosixPath(name).parts)
-
-
 def _tiles(mosaic: str) -> list[str]:
     """The files that a VRT draws on, which may lie anywhere."""
-    try:
-        root = ElementTree.fromstring(storage.read_bytes(mosaic))
-    except ElementTree.ParseError as error:
-        raise InputError(f"{mosaic} is not a valid VRT ({error}). Build it again.") from None
-    return [
-        _beside(mosaic, source.text)
-        if source.get("relativeToVRT") == "1"
-        else source.text.replace("/vsigs/", "gs://")
-        for source in [*root.iter("SourceFilename"), *root.iter("SourceDataset")]
-        if source.text
-    ]
+    from roadseg.rasters.listing import mosaic_tiles, read_mosaic  # It loads the image readers.
 
-
-def _beside(file: str, relative: str) -> str:
-    joined = posixpath.join(posixpath.dirname(file), relative)
+    tiles = [tile.replace("/vsigs/", "gs://") for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic)]
     # A bucket has no `..`. On a disk it stays, as it may follow a link.
-    return posixpath.normpath(joined).replace("gs:/", "gs://", 1) if storage.is_remote(joined) else joined
+    return [posixpath.normpath(t).replace("gs:/", "gs://", 1) if storage.is_remote(t) else t for t in tiles]

@@ -6,32 +6,21 @@ Besides the keys of Settings, every layer takes `train`, whose keys apply to all
 
 import copy
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from roadseg import storage
 from roadseg.errors import InputError
+from roadseg.settings.layers import Layer, merge, parse_assignment, read_settings_file
 from roadseg.settings.presets import PRESETS
 from roadseg.settings.run import MAX_MEMBERS, Settings
 from roadseg.settings.training import PAPER_NETS, PRETRAINED_NETS, SCALED_NETS, AugmentSettings, Member
 
-Layer = dict[str, Any]
 # Keys that only some nets have.
 _NEEDS = {"decoder": PAPER_NETS, "scale": SCALED_NETS, "weights": PRETRAINED_NETS}
-
-
-class _Loader(yaml.BaseLoader):
-    """Leaves every value as text for pydantic, so that `no` or `010` cannot change meaning."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if twice := [key for key in keys if keys.count(key) > 1]:
-            raise yaml.YAMLError(f"it gives '{twice[0]}' twice. Merge the two")
-        return super().construct_mapping(node, deep)
+_WHOLE: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
 
 
 def load_settings(
@@ -40,7 +29,7 @@ def load_settings(
     if preset.lower() not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
     layers = [read_settings_file(config)] if config else []
-    layers += [_parse_assignment(assignment) for assignment in assignments]
+    layers += [parse_assignment(assignment) for assignment in assignments]
     merged: Layer = {"train": {}, "members": [{}]}
     for layer in copy.deepcopy([PRESETS[preset.lower()], *layers]):
         _apply(merged, layer)
@@ -65,73 +54,46 @@ def setting_keys() -> list[str]:
     return keys
 
 
-def read_settings_file(uri: str) -> Layer:
-    try:
-        content = yaml.load(storage.read_bytes(uri).replace(b"\t", b" "), _Loader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{uri} is not valid JSON or YAML: {error}") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{uri} holds no settings. Write keys and values, such as 'train: {{epochs: 5}}'.")
-    return _nest(content)
-
-
-def _parse_assignment(assignment: str) -> Layer:
-    key, equals, value = assignment.partition("=")
-    if not equals or not key.strip():
-        raise InputError(f"'{assignment}' is not a setting. Write KEY=VALUE, such as train.epochs=5.")
-    value = value.strip()
-    try:
-        return _nest({key: yaml.load(value, _Loader) if value.startswith(("[", "{")) else value})
-    except yaml.YAMLError as error:
-        raise InputError(f"The value of {key} is not a valid list or mapping: {error}") from None
-
-
-def _nest(value: Any) -> Any:
-    """Expand dotted keys, fold the keys' case and hyphens, and read `null`."""
-    if isinstance(value, list):
-        return [_nest(item) for item in value]
-    if not isinstance(value, dict):
-        return None if value == "null" else value
-    nested: Layer = {}
-    for key, item in value.items():
-        head, _, rest = key.strip().lower().replace("-", "_").partition(".")
-        _merge(nested, {head: _nest({rest: item} if rest else item)})
-    return nested
-
-
-def _merge(target: Layer, layer: Mapping[str, Any]) -> None:
-    for key, value in layer.items():
-        if isinstance(value, dict) and isinstance(target.get(key), dict):
-            _merge(target[key], value)
-        else:
-            target[key] = value
-
-
 def _apply(merged: Layer, layer: Layer) -> None:
     shared = _mapping("train", layer.get("train", {}))
     # A later `train.epochs` must also win over the epochs that a preset gave each member.
-    merged["members"] = [{k: v for k, v in member.items() if k not in shared} for member in merged["members"]]
+    outdated = set(shared)
+    if isinstance(augment := layer.get("augment"), dict) and "folds" in augment:
+        outdated.add("fold")  # Or the members of a saved config.json would all stay on fold 0.
+    merged["members"] = [
+        {k: v for k, v in member.items() if k not in outdated} for member in merged["members"]
+    ]
     if "members" in layer:
         merged["members"] = _change_members(merged["members"], layer.pop("members"))
-    _merge(merged, layer)
+    merge(merged, layer)
 
 
 def _change_members(members: list[Layer], change: Any) -> list[Layer]:
     if isinstance(change, dict):
         for index, keys in change.items():
-            if not index.isdecimal() or int(index) >= len(members):
+            if (number := _whole(index)) is None or number >= len(members):
                 raise InputError(
                     f"members.{index}: members are numbered 0 to {len(members) - 1}. Set members=COUNT "
                     "first to have more, or use train.KEY for all of them."
                 )
-            members[int(index)].update(_mapping(f"members.{index}", keys))
+            members[number].update(_mapping(f"members.{index}", keys))
         return members
-    if str(change).isdecimal():
-        if not 1 <= int(change) <= MAX_MEMBERS:
-            raise InputError(f"members is {change}. An ensemble has 1 to {MAX_MEMBERS} members.")
-        return [dict(members[index % len(members)]) for index in range(int(change))]
+    if (count := _whole(change)) is not None:
+        if not 1 <= count <= MAX_MEMBERS:
+            raise InputError(f"members is {count}. An ensemble has 1 to {MAX_MEMBERS} members.")
+        return [_repeated(members, index) for index in range(count)]
     items = change if isinstance(change, list) else str(change).split(",")
     return [item if isinstance(item, dict) else {"net": str(item).strip()} for item in items] or [{"net": ""}]
+
+
+def _repeated(members: list[Layer], index: int) -> Layer:
+    """Members are counted round. A copy with its original's seed and fold would learn the same weights."""
+    member = dict(members[index % len(members)])
+    if index >= len(members):
+        member.pop("fold", None)
+        if (seed := _whole(member.get("seed"))) is not None:
+            member["seed"] = seed + index - index % len(members)
+    return member
 
 
 def _mapping(key: str, value: Any) -> Layer:
@@ -144,12 +106,12 @@ def _resolve_members(merged: Layer, given: set[str]) -> Layer:
     shared = merged["train"]
     augment = merged.get("augment")
     folds = augment.get("folds") if isinstance(augment, dict) else None
-    fold_count = max(_whole(folds, AugmentSettings().folds), 1)
+    fold_count = _whole(folds) or AugmentSettings().folds
     members = []
     for index, own in enumerate(merged["members"]):
         member = {"fold": index % fold_count, "seed": 0} | shared | own
-        if "seed" not in own and str(member["seed"]).isdecimal():
-            member["seed"] = int(member["seed"]) + index
+        if "seed" not in own and (seed := _whole(member["seed"])) is not None:
+            member["seed"] = seed + index
         net = str(member.get("net", Member().net)).lower()
         # A preset's choice gives way to a net that lacks it. The user's own stays, to be refused.
         members.append({k: v for k, v in member.items() if k in given or net in _NEEDS.get(k, (net,))})
@@ -162,9 +124,12 @@ def _keys(value: Any) -> set[str]:
     return {key for item in value for key in _keys(item)} if isinstance(value, list) else set()
 
 
-def _whole(value: Any, otherwise: int) -> int:
-    """What is not a whole number is left for validation to report."""
-    return int(value) if str(value).isdecimal() else otherwise
+def _whole(value: Any) -> int | None:
+    """As validation will read it, which also takes 2.0 and +2. What is not one is left for it to report."""
+    try:
+        return _WHOLE.validate_python(value)
+    except ValidationError:
+        return None
 
 
 def _explain(error: ErrorDetails, merged: Layer) -> str:

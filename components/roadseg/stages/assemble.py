@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from roadseg import storage
+from roadseg.artifacts.copying import copy_artifact, copy_files
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import PredictionsManifest, open_predictions
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.report import METRICS, PAGE, PDF, Metrics, ReportManifest
 from roadseg.artifacts.run import CONFIG, MEMBERS, MODEL, PREDICTIONS, SUBMISSION, RunManifest
+from roadseg.artifacts.run_config import kept_config
 from roadseg.errors import InputError
 from roadseg.settings.run import Settings
 from roadseg.stages.export import export
 from roadseg.storage import Uri
-from roadseg.stores.base import in_parallel
 
 
 def assemble(
@@ -25,9 +25,10 @@ def assemble(
     out: Uri,
 ) -> None:
     """`models` and `predictions` are the members', in the ensemble's order."""
-    with new_artifact(out, RunManifest.KIND) as folder:
+    kept = kept_config(out, settings)
+    with new_artifact(out, RunManifest.KIND, spared=kept) as folder:
         ReportManifest.read(report)
-        _copy(report, [METRICS, PAGE, PDF], folder)
+        copy_files(report, [METRICS, PAGE, PDF], folder)
         metrics = Metrics.model_validate_json((folder / METRICS).read_bytes())
         if not len(models) == len(predictions) == len(metrics.members):
             raise InputError(
@@ -45,9 +46,9 @@ def assemble(
         members = [f"{MEMBERS}/{index}" for index in range(len(models))]
         for member, model, own in zip(members, models, predictions, strict=True):
             ModelManifest.read(model)
-            _copy(model, storage.list_files(model), folder / member / MODEL)
+            copy_artifact(model, folder / member / MODEL)
             _add_predictions(own, settings, folder / member)
-        (folder / CONFIG).write_text(settings.model_dump_json(indent=1), encoding="utf-8")
+        (folder / CONFIG).write_bytes(kept.get(CONFIG) or settings.model_dump_json(indent=1).encode())
         RunManifest(
             members=tuple(f"{member}/{MODEL}" for member in members),
             weights=whole.weights,
@@ -60,14 +61,9 @@ def assemble(
 def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsManifest:
     """Copy predictions into a folder, and write their submission beside them."""
     manifest = PredictionsManifest.read(uri)
-    _copy(uri, storage.list_files(uri), folder / PREDICTIONS)
+    copy_artifact(uri, folder / PREDICTIONS)
     # The copy carries any given threshold, so that exporting it later gives this same submission.
     given = {"patch_threshold": settings.export.threshold, "pixel_threshold": settings.export.pixel_threshold}
     manifest.model_copy(update={k: v for k, v in given.items() if v is not None}).write(folder / PREDICTIONS)
     export(folder / PREDICTIONS, folder / SUBMISSION, "csv", settings.export, settings.graph)
     return manifest
-
-
-def _copy(source: Uri, names: Sequence[str], folder: Path) -> None:
-    store = storage.store_of(source)
-    in_parallel(lambda name: store.get_file(storage.join(source, name), folder / name), names)

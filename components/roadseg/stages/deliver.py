@@ -1,8 +1,7 @@
 """The last step of the region pipeline: the maps and their road graph, together in one folder."""
 
-import shutil
-
 from roadseg import storage
+from roadseg.artifacts.copying import copy_artifact
 from roadseg.artifacts.predictions import open_predictions
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS, RegionManifest
@@ -15,9 +14,9 @@ from roadseg.settings.prediction import ExportSettings
 def deliver(
     predictions: storage.Uri, out: storage.Uri, settings: ExportSettings, graph: GraphSettings
 ) -> None:
-    with new_artifact(out, RegionManifest.KIND) as folder, storage.local_copy(predictions) as maps:
-        shutil.copytree(maps, folder / PREDICTIONS, ignore=shutil.ignore_patterns(".*"))
-        with open_predictions(maps) as raw:
+    with new_artifact(out, RegionManifest.KIND) as folder:
+        copy_artifact(predictions, folder / PREDICTIONS)
+        with open_predictions(folder / PREDICTIONS) as raw:
             exported = as_exported(raw, settings)
             graphs = trace_all(exported, exported.pixel_threshold, graph)
         write_graphs(graphs, folder / GEOJSON, "geojson", exported.credits)

@@ -1,19 +1,18 @@
 """The first step of a pipeline, never cached: it checks the request and gives every later step its job."""
 
-from pathlib import Path
-
 from pydantic import BaseModel
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.manifest import MANIFEST, kind_of
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.publishing import check_destination
-from roadseg.artifacts.region import RegionManifest
-from roadseg.artifacts.run import RunManifest
+from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, RegionManifest
+from roadseg.artifacts.report import METRICS, PAGE, PDF
+from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, SUBMISSION, RunManifest
+from roadseg.artifacts.run_config import kept_config
 from roadseg.errors import InputError
 from roadseg.fingerprints.job import Job
 from roadseg.settings.run import Settings
-from roadseg.submissions.table import read_table
 
 
 class MemberJobs(BaseModel):
@@ -51,13 +50,16 @@ def fingerprint(
         raise InputError(
             "There is no training data. Give --data, or a place in area.bbox, area.polygons or area.cities."
         )
-    _check_out(out, RunManifest.KIND, data, labels, additional, test)
+    if out:
+        check_run_out(out, settings, data, labels, additional, test)
     if (count := len(settings.ensemble.weights)) not in (0, len(settings.members)):
         raise InputError(
             f"ensemble.weights has {count} values for {len(settings.members)} members. Give one each."
         )
     if settings.export.sample_submission:
-        read_table(settings.export.sample_submission)
+        from roadseg.submissions.sample import check_sample  # It loads the image readers.
+
+        check_sample(settings.export.sample_submission, test)
     training_files = [data, labels, additional, *settings.area.files.values()]
     return RunJobs(
         check_images=Job.of("fetch", settings, "data", sources=[test]),
@@ -71,7 +73,8 @@ def fingerprint(
 
 
 def fingerprint_region(settings: Settings, *, model: str, images: str = "", out: str = "") -> RegionJobs:
-    _check_out(out, RegionManifest.KIND, images)
+    if out:
+        check_region_out(out, images)
     model_files = _model_files(model)
     imagery = [images, *settings.area.files.values()]
     return RegionJobs(
@@ -105,18 +108,13 @@ def _model_files(model: str) -> list[str]:
     )
 
 
-def _check_out(out: str, kind: str, *inputs: str) -> None:
+def check_run_out(out: str, settings: Settings, *inputs: str) -> None:
     """Refuse now what the last step would refuse hours later."""
-    if out:
-        check_apart(out, *inputs)
-        check_destination(out, kind)
+    check_apart(out, *inputs)
+    names = (SUBMISSION, CONFIG, METRICS, PAGE, PDF, PREDICTIONS, MEMBERS)
+    check_destination(out, RunManifest.KIND, names=names, spared=kept_config(out, settings))
 
 
-def check_apart(out: str, *inputs: str) -> None:
-    for uri in filter(None, inputs):
-        if _resolved(out).is_relative_to(_resolved(uri)):
-            raise InputError(f"{out} lies in {uri}, so results would be read as input. Choose another --out.")
-
-
-def _resolved(uri: str) -> Path:
-    return Path(uri) if storage.is_remote(uri) else Path(uri).resolve()
+def check_region_out(out: str, *inputs: str) -> None:
+    check_apart(out, *inputs)
+    check_destination(out, RegionManifest.KIND, names=(PREDICTIONS, GEOJSON, GEOPACKAGE))

@@ -24,9 +24,16 @@ UPLOAD_CHUNK_BYTES = 16 << 20
 
 
 def _entry(blob: Blob, name: str) -> Entry:
-    # Objects that were uploaded in parts have no MD5.
-    digest = base64.b64decode(blob.md5_hash or blob.crc32c).hex()
-    return Entry(name, blob.size, blob.generation, blob.updated.timestamp(), lambda: digest)
+    def digest() -> str:
+        whole = _with_checksums(blob)
+        return base64.b64decode(whole.md5_hash or whole.crc32c).hex()  # Uploads in parts have no MD5.
+
+    return Entry(name, blob.size, blob.generation, blob.updated.timestamp(), digest)
+
+
+def _with_checksums(blob: Blob) -> Blob:
+    """Listings leave them out for objects under a customer-managed encryption key."""
+    return blob if blob.crc32c else _require(f"gs://{blob.bucket.name}/{blob.name}")
 
 
 def _find(uri: str) -> Blob | None:
@@ -64,7 +71,7 @@ def _files_below(uri: str) -> Iterator[tuple[str, Blob]]:
 def _save(blob: Blob, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w+b") as file:
-        download(blob, file)
+        download(_with_checksums(blob), file)
 
 
 class Bucket:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.settings.loading import read_settings_file
+from roadseg.settings.layers import read_settings_file
 from roadseg.stores.scratch import temporary_folder
 from roadseg_pipelines.compiling import compile_pipeline
 from roadseg_pipelines.placement import Cluster

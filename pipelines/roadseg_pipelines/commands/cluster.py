@@ -91,9 +91,8 @@ def submit(
     from roadseg_pipelines.cluster import runs
     from roadseg_pipelines.cluster.package import config_parameter, package_file
 
-    settings_from(
-        preset or "default", config, assignments
-    )  # A bad setting fails here, before any pod starts.
+    # A bad setting fails here, before any pod starts.
+    settings_from(preset or "default", config, assignments)
     given = {
         "data": data,
         "labels": labels,

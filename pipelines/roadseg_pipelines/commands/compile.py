@@ -22,6 +22,9 @@ def compile_yaml(
     components: Annotated[str | None, _option("DIR", "Also write each component's own YAML here.")] = None,
     cpus: Annotated[str | None, _option("N", "CPUs that train and predict request.")] = None,
     memory: Annotated[str | None, _option("SIZE", "Memory that they request, such as 24Gi.")] = None,
+    retry_preempted: Annotated[
+        bool, typer.Option("--retry-preempted", help="For spot nodes. Needs Kubeflow Pipelines 2.18.")
+    ] = False,
 ) -> None:
     """Write a pipeline as YAML, to upload to Kubeflow Pipelines."""
     from roadseg_pipelines.compiling import compile_components, compile_pipeline
@@ -33,7 +36,9 @@ def compile_yaml(
         "gpu_step_cpus": cpus,
         "gpu_step_memory": memory,
     }
-    cluster = Cluster(**{name: value for name, value in given.items() if value})
+    cluster = Cluster(
+        **{name: value for name, value in given.items() if value}, retry_preempted=retry_preempted
+    )
     compile_pipeline(out, name=pipeline, cluster=cluster)
     typer.echo(out)
     if components:

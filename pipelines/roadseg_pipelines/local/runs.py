@@ -1,17 +1,18 @@
 """Run the pipelines on this machine. `roadseg run` and `roadseg region` call these functions."""
 
 import os
-from typing import Any
+from functools import partial
 
 from roadseg import storage
 from roadseg.artifacts.publishing import WORK
 from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import RunManifest
+from roadseg.encoder_weights import download_for
 from roadseg.settings.run import Settings
-from roadseg.stages.fingerprint import check_apart
+from roadseg.stages.fingerprint import check_region_out, check_run_out
 from roadseg.storage import Uri
 from roadseg_pipelines.local.supervisor import Outcome, execute
-from roadseg_pipelines.local.work import claim_work
+from roadseg_pipelines.local.work import claim_work, drop_abandoned_checkpoints
 
 
 def run(
@@ -24,41 +25,37 @@ def run(
     test: Uri | None = None,
 ) -> Outcome:
     """Train on `data`, predict `test` and write a RUN to `out`, reusing the steps that are unaffected."""
-    inputs = {"data": data, "labels": labels, "additional": additional, "test": test}
-    return _run("train", RunManifest.KIND, settings, out, inputs, len(settings.members))
+    out, inputs = _full(out), _given(data=data, labels=labels, additional=additional, test=test)
+    check_run_out(out, settings, *inputs.values())  # Before the work folder is put there.
+    with claim_work(out, RunManifest.KIND) as work:
+        outcome = execute(
+            "train",
+            _form(settings, out) | inputs,
+            work,
+            branches=len(settings.members),
+            before_training=partial(download_for, settings.members),
+        )
+        drop_abandoned_checkpoints(out)
+    return outcome
 
 
 def map_region(
     settings: Settings, *, model: Uri, out: Uri, images: Uri | None = None, shards: int = 1
 ) -> Outcome:
     """Predict `images`, or the area that the settings name, and write its maps and road graph to `out`."""
-    return _run(
-        "region",
-        RegionManifest.KIND,
-        settings,
-        out,
-        {"images": images},
-        shards,
-        model=_full(model),
-        shards=shards,
-    )
+    out, inputs = _full(out), _given(images=images)
+    check_region_out(out, *inputs.values())
+    arguments = {**_form(settings, out), **inputs, "model": _full(model), "shards": shards}
+    with claim_work(out, RegionManifest.KIND) as work:
+        return execute("region", arguments, work, branches=shards)
 
 
-def _run(
-    pipeline: str,
-    kind: str,
-    settings: Settings,
-    out: Uri,
-    inputs: dict[str, Uri | None],
-    branches: int,
-    **rest: Any,
-) -> Outcome:
-    out = _full(out)
-    uris = {name: _full(uri) for name, uri in inputs.items() if uri is not None}
-    check_apart(out, *uris.values())
-    arguments = {"out": out, "work": storage.join(out, WORK), "config": settings.model_dump_json()}
-    with claim_work(out, kind) as work:
-        return execute(pipeline, arguments | uris | rest, work, branches=branches)
+def _form(settings: Settings, out: str) -> dict[str, str]:
+    return {"out": out, "work": storage.join(out, WORK), "config": settings.model_dump_json()}
+
+
+def _given(**inputs: Uri | None) -> dict[str, str]:
+    return {name: _full(uri) for name, uri in inputs.items() if uri is not None}
 
 
 def _full(uri: Uri) -> str:

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from roadseg_pipelines.local.work import WorkFolder
 from roadseg_pipelines.logs import is_verbose
 
 BRANCHES_AT_ONCE = 2  # kfp.local's fixed limit.
+TRAINING_STEPS = ("augment", "train")
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,16 @@ class Outcome:
     """The component of each step that was served from the cache."""
 
 
-def execute(pipeline: str, arguments: dict[str, Any], work: WorkFolder, *, branches: int) -> Outcome:
-    work.drop_damaged()
+def execute(
+    pipeline: str,
+    arguments: dict[str, Any],
+    work: WorkFolder,
+    *,
+    branches: int,
+    before_training: Callable[[], None] | None = None,
+) -> Outcome:
+    """`before_training` is called once the data has passed its checks, unless no member is to be trained."""
+    work.tidy()
     work.arguments.write_text(json.dumps(arguments | {"gpu_count": "0"}))
     command = [sys.executable, "-m", "roadseg_pipelines.local.runner", pipeline, str(work.path)]
     with (
@@ -51,6 +61,9 @@ def execute(pipeline: str, arguments: dict[str, Any], work: WorkFolder, *, branc
             for line in runner.stdout:
                 watcher.read(line.decode(errors="replace"))
                 log_file.write(line)
+                if before_training and watcher.ran and watcher.ran[-1].startswith(TRAINING_STEPS):
+                    before_training()
+                    before_training = None
             runner.wait()
         except KeyboardInterrupt:
             if failure := watcher.reported_failure():
@@ -61,6 +74,7 @@ def execute(pipeline: str, arguments: dict[str, Any], work: WorkFolder, *, branc
             # Steps publish atomically and checkpoint as they go, so they need no time to wind down.
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(runner.pid, signal.SIGKILL)
+            work.mark_used(watcher.reused_keys)
     if runner.returncode:
         raise watcher.reported_failure() or RoadsegError(
             f"{watcher.silent_failure()}\nThe full log is {work.log}."

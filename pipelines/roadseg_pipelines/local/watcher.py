@@ -13,7 +13,7 @@ from rich.table import Column
 from roadseg.errors import InputError, RoadsegError
 from roadseg_pipelines.local import relay
 
-_CACHE_HIT = re.compile(r"Task (\S+) cache hit")
+_CACHE_HIT = re.compile(r"Task (\S+) cache hit \(key=(\w+)\)")
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ class Watcher:
     def __init__(self) -> None:
         self.ran: list[str] = []
         self.reused: list[str] = []
+        self.reused_keys: list[str] = []
         self._running: dict[str, TaskID] = {}
         self._failures: list[relay.Event] = []
         self._last_lines: deque[str] = deque(maxlen=15)
@@ -61,6 +62,7 @@ class Watcher:
             self._last_lines.append(text)
             if hit := _CACHE_HIT.search(text):
                 self.reused.append(hit[1])
+                self.reused_keys.append(hit[2])
                 self._say(f"{hit[1]}: unchanged, reused")
 
     def reported_failure(self) -> RoadsegError | None:

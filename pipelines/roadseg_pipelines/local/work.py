@@ -12,17 +12,24 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from roadseg import storage
-from roadseg.artifacts.publishing import WORK, check_destination
+from roadseg.artifacts.destination import check_destination
+from roadseg.artifacts.publishing import WORK
+from roadseg.artifacts.run import CONFIG
 from roadseg.errors import InputError, RoadsegError
 from roadseg.fingerprints.content import content_digest
 from roadseg.stores.scratch import exclusive_folder
-from roadseg_pipelines.step import DIGEST
+from roadseg_pipelines.step import CHECKPOINTS, DIGEST
 
+RESULTS_KEPT = 2
+"""Of each step, besides the one that a run is about to make."""
+CHECKPOINT_DAYS = 7
 _NOTE = (
     "roadseg keeps finished steps and checkpoints here. Deleting the folder only costs a rerun its time.\n"
 )
@@ -34,15 +41,25 @@ class WorkFolder:
         self.steps, self.cache, self.tmp = path / "steps", path / "cache", path / "tmp"
         self.arguments, self.log = path / "arguments.json", path / "run.log"
 
-    def drop_damaged(self) -> None:
-        """Forget steps whose artifacts have changed, and delete whatever no finished step owns."""
+    def tidy(self) -> None:
+        """Forget results that were changed or long unused, and delete whatever no finished step owns."""
         kept: set[Path] = set()
-        for entry in self.cache.glob("*.json"):
-            if (artifacts := self._sound_artifacts(entry)) is None:
+        newer: Counter[frozenset[tuple[str, ...]]] = Counter()
+        for entry in sorted(self.cache.glob("*.json"), key=lambda entry: -entry.stat().st_mtime_ns):
+            artifacts = self._sound_artifacts(entry)
+            # An artifact lies at steps/START_OF_ITS_RUN/[BRANCH/]STEP/OUTPUT.
+            step = frozenset(path.relative_to(self.steps).parts[1:] for path in artifacts or ())
+            if artifacts is None or newer[step] >= RESULTS_KEPT:
                 entry.unlink()
             else:
+                newer[step] += 1
                 kept.update(artifacts)
         _remove_except(self.steps, kept, {parent for path in kept for parent in path.parents})
+
+    def mark_used(self, key_prefixes: Iterable[str]) -> None:
+        for prefix in key_prefixes:
+            for entry in self.cache.glob(f"{prefix}*.json"):
+                entry.touch()
 
     def _sound_artifacts(self, entry: Path) -> list[Path] | None:
         try:
@@ -66,7 +83,7 @@ class WorkFolder:
 @contextmanager
 def claim_work(out: str, kind: str) -> Iterator[WorkFolder]:
     """The work folder of a run that writes an artifact of `kind` to `out`, locked against other runs."""
-    check_destination(out, kind)  # Before anything is put into what may be a stranger's folder.
+    check_destination(out, kind, spared=[CONFIG])  # Whether that may stay depends on the settings.
     work = WorkFolder(_location(out))
     note = work.path / "roadseg.txt"
     if work.path.is_dir() and any(work.path.iterdir()) and not note.exists():
@@ -82,6 +99,14 @@ def claim_work(out: str, kind: str) -> Iterator[WorkFolder]:
             ) from None
         work.steps.mkdir(exist_ok=True)
         yield work
+
+
+def drop_abandoned_checkpoints(out: str) -> None:
+    """A trainer deletes its own when it ends. One whose settings have changed never comes back for them."""
+    folder = storage.join(out, WORK, CHECKPOINTS)
+    for entry in storage.store_of(folder).walk(folder):
+        if time.time() - entry.modified_s > CHECKPOINT_DAYS * 24 * 3600:
+            storage.remove(storage.join(folder, entry.name))
 
 
 def _location(out: str) -> Path:

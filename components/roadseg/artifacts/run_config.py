@@ -1,0 +1,27 @@
+"""A RUN's config.json, which users edit and give back as `--config RUN/config.json --out RUN`."""
+
+from contextlib import suppress
+
+from roadseg import storage
+from roadseg.artifacts.ledger import LEDGER, read_ledger
+from roadseg.artifacts.run import CONFIG
+from roadseg.errors import InputError
+from roadseg.settings.loading import load_settings
+from roadseg.settings.run import Settings
+
+
+def kept_config(out: storage.Uri, settings: Settings) -> dict[str, bytes]:
+    """The earlier run's file by name, if it gives these very settings. The new run keeps it."""
+    uri = storage.join(out, CONFIG)
+    written = read_ledger(storage.join(out, LEDGER))[0].digests.get(CONFIG)
+    if not written or not storage.file_size(uri):
+        return {}
+    with suppress(InputError):
+        if load_settings(config=uri) == settings:
+            return {CONFIG: storage.read_bytes(uri)}
+    if storage.file_digests(uri)[CONFIG] not in written:
+        raise InputError(
+            f"Will not overwrite {uri}: it was edited, and this run has other settings. Give --config {uri} "
+            "with no --set to run your edits, or move the file."
+        )
+    return {}

@@ -1,0 +1,77 @@
+"""Get the file of an encoder's ImageNet weights. It loads no Keras, so a run can try before it trains."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from roadseg import storage
+from roadseg.errors import InputError
+from roadseg.settings.training import Member
+from roadseg.stores.base import digest_of
+
+KERAS_SITE = "https://storage.googleapis.com/tensorflow/keras-applications"
+# Keras's own files, with their MD5.
+KERAS_FILES = {
+    "u_xception": (
+        "xception/xception_weights_tf_dim_ordering_tf_kernels_notop.h5",
+        "b0042744bf5b25fce3cb969f33bebb97",
+    ),
+    "u_resnet50v2": (
+        "resnet/resnet50v2_weights_tf_dim_ordering_tf_kernels_notop.h5",
+        "fac2f116257151a9d068a22e544a4917",
+    ),
+}
+TIMM_REPOSITORIES = {
+    "resnet18": "timm/resnet18.a1_in1k",
+    "resnet34": "timm/resnet34.a1_in1k",
+    "convnext_tiny": "timm/convnext_tiny.in12k_ft_in1k",
+}
+TIMM_FILE = "model.safetensors"
+TIMEOUT_S = 30
+
+
+def source_of(net: str) -> str:
+    if net in KERAS_FILES:
+        return f"{KERAS_SITE}/{KERAS_FILES[net][0]}"
+    return f"https://huggingface.co/{TIMM_REPOSITORIES[net]}/resolve/main/{TIMM_FILE}"
+
+
+def download_for(members: Iterable[Member]) -> None:
+    """Fill the caches, in which the members' trainers then find their files."""
+    for net in dict.fromkeys(m.net for m in members if m.weights == "imagenet" and not m.model):
+        imagenet_file(net)
+
+
+def imagenet_file(net: str) -> Path:
+    try:
+        return _from_keras(net) if net in KERAS_FILES else _from_hub(TIMM_REPOSITORIES[net])
+    except Exception as error:  # The two clients' errors have no common base.
+        raise InputError(
+            f"Cannot download ImageNet weights for {net} ({error}). Fetch {source_of(net)} on a connected "
+            "machine and set train.weights to that file, or set train.weights=none to train without them."
+        ) from None
+
+
+def _from_keras(net: str) -> Path:
+    """Kept where Keras keeps it. The write is atomic, as members may start together."""
+    import httpx
+
+    name, md5 = KERAS_FILES[net]
+    path = Path(os.environ.get("KERAS_HOME", "~/.keras"), "models", Path(name).name).expanduser()
+    if not path.is_file() or digest_of(path) != md5:
+        reply = httpx.get(source_of(net), follow_redirects=True, timeout=TIMEOUT_S)
+        if reply.is_error:
+            raise ValueError(f"status {reply.status_code}")
+        if hashlib.md5(reply.content, usedforsecurity=False).hexdigest() != md5:
+            raise ValueError("the file has a wrong checksum")
+        storage.write_bytes(path, reply.content)
+    return path
+
+
+def _from_hub(repository: str) -> Path:
+    import huggingface_hub
+
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    cached = huggingface_hub.try_to_load_from_cache(repository, TIMM_FILE)
+    return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, TIMM_FILE))

@@ -1,0 +1,48 @@
+"""Both pipelines from an area on loopback map servers, with every result in a bucket."""
+
+import json
+from functools import partial
+
+import pytest
+from tests.local.commands import in_process
+from tests.servers import maps
+from tests.servers.loopback import Loopback
+from tests.servers.town import bbox, generated_town
+
+from roadseg import storage
+
+pytest_plugins = ["tests.servers.gcs"]
+
+
+@pytest.fixture
+def area():
+    town = generated_town()
+    with Loopback(partial(maps.arcgis_export, town)) as naip, Loopback(partial(maps.overpass, town)) as roads:
+        values = {
+            "bbox": ",".join(map(str, bbox(40, 40, 360, 360))),
+            "tile_px": 128,
+            "count": 8,
+            "url": f"{naip.url}/USGSNAIPImagery/ImageServer/exportImage",
+            "overpass_url": f"{roads.url}/api/interpreter",
+        }
+        yield [f"--set=area.{key}={value}" for key, value in values.items()]
+
+
+def test_an_area_is_learnt_and_then_mapped_by_the_pipeline_and_by_its_steps(area, gcs, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    run, region, images, joined = (f"{gcs.root}/{name}" for name in ("run", "region", "images", "joined"))
+    quick = ["--set=members=1", "--set=train.net=logistic", "--set=augment.variants=0"]
+    in_process(["run", *area, *quick, "--out", run])
+    assert "OpenStreetMap" in str(json.loads(storage.read_bytes(f"{run}/manifest.json"))["credits"])
+
+    in_process(["region", "--model", run, *area, "--shards=1", "--out", region])
+    assert json.loads(storage.read_bytes(f"{region}/roads.geojson"))["features"]
+
+    in_process(["gather", "--model", run, *area, "--out", images])
+    in_process(["predict", "--model", run, "--images", images, "--part=0/1", "--out", f"{gcs.root}/part"])
+    in_process(["join", f"{gcs.root}/part", "--out", joined])
+    assert storage.file_digests(f"{joined}/maps") == storage.file_digests(f"{region}/predictions/maps")
+
+    in_process(["export", "--predictions", joined, "--format=geotiff", "--out", f"{gcs.root}/masks"])
+    scores = in_process(["evaluate", "--predictions", joined, "--labels", f"{gcs.root}/masks", "--json"])
+    assert json.loads(scores)["pixel_iou"] == 1
