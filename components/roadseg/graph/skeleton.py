@@ -20,7 +20,7 @@ from roadseg.rasters.grid import Reader
 from roadseg.settings.graph import GraphSettings
 from roadseg.threads import thread_pool
 
-BLOCK_PX = 3072
+BLOCK_PX = 2048
 _THREADS = 2
 _SECTIONS_AT_ONCE = 512
 _SQUARE = 4  # The cells of one line in a square of this side become one point.
