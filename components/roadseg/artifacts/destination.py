@@ -50,7 +50,10 @@ def check_file_destination(out: storage.Uri) -> tuple[str, str]:
 def check_apart(out: storage.Uri, *inputs: storage.Uri | None) -> None:
     for uri in filter(None, inputs):
         if _resolved(out).is_relative_to(_resolved(uri)):
-            raise InputError(f"{out} lies in {uri}, so results would be read as input. Choose another --out.")
+            raise InputError(
+                f"--out {out} lies in {uri}, an input, so results would later be read as input. "
+                "Give a path outside that folder."
+            )
 
 
 def _resolved(uri: storage.Uri) -> Path:
