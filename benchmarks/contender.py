@@ -29,7 +29,7 @@ def roadseg(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     learner = Learner(member, 3, backend.precision_policy(member.precision, on_gpu), on_gpu)
     with tempfile.TemporaryDirectory() as folder:
         save_network(learner.network, member, Path(folder))
-        predictor = network_predictor(Path(folder), member.scale, device)
+        predictor = network_predictor(Path(folder), member, 3, device)
         predictor(IMAGES)
     return partial(learner.step, batch, 1e-5), partial(predictor, IMAGES)
 

@@ -12,11 +12,8 @@ from pathlib import Path
 NOT_IN_LIGHT_IMAGE = {
     "huggingface-hub",
     "keras",
-    "networkx",
     "openvino",
-    "pandas",
     "safetensors",
-    "scikit-image",
     "scikit-learn",
     "tensorboard",
     "tensorflow",

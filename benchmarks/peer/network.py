@@ -1,6 +1,6 @@
 """The peer: a segmentation_models.pytorch U-Net, set up as well as we know how.
 
-It gets channels-last tensors, 16-bit arithmetic where the hardware has it, and fused AdamW. Its methods
+It gets channels-last tensors, 16-bit arithmetic where the hardware has it, and fused Adam. Its methods
 mirror roadseg's Learner, so that both run in the same loop on the same batches.
 """
 
@@ -32,7 +32,10 @@ class PeerLearner:
         pretrained = "imagenet" if member.weights == "imagenet" else None
         network = smp.Unet(ENCODERS[member.net], encoder_weights=pretrained)
         self.network = network.to(self.device, memory_format=torch.channels_last)
-        self.optimizer = torch.optim.AdamW(network.parameters(), weight_decay=member.weight_decay, fused=True)
+        fresh = [*network.decoder.parameters(), *network.segmentation_head.parameters()]
+        groups = [{"params": fresh}, {"params": network.encoder.parameters()}]
+        self.optimizer = torch.optim.Adam(groups, fused=True)
+        self.encoder_rate = member.encoder_rate if pretrained else 1
         self.dice = smp.losses.DiceLoss("binary", smooth=1)
         self.mean = torch.tensor([123.675, 116.28, 103.53], device=self.device)
         self.spread = torch.tensor([58.395, 57.12, 57.375], device=self.device)
@@ -40,6 +43,7 @@ class PeerLearner:
 
     def step(self, batch: tuple[np.ndarray, np.ndarray], learning_rate: float) -> float:
         self.optimizer.param_groups[0]["lr"] = learning_rate
+        self.optimizer.param_groups[1]["lr"] = learning_rate * self.encoder_rate
         logits = self._forward(batch[0], training=True)
         road = torch.from_numpy(batch[1]).to(self.device)[:, None, ..., 0] / 255
         loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, road) + self.dice(logits, road)

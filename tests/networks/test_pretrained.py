@@ -24,7 +24,7 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
     import h5py
     from keras.src.legacy.saving.legacy_h5_format import save_weights_to_hdf5_group
 
-    from roadseg.networks import pretrained
+    from roadseg import encoder_weights
 
     # The published file has this layout.
     application = keras.applications.Xception(include_top=False, weights=None)
@@ -32,9 +32,9 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
         save_weights_to_hdf5_group(file, application)
     content = (tmp_path / "xception.h5").read_bytes()
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
-    monkeypatch.setitem(pretrained.KERAS_FILES, "u_xception", ("x.h5", hashlib.md5(content).hexdigest()))
+    monkeypatch.setitem(encoder_weights.KERAS_FILES, "u_xception", ("x.h5", hashlib.md5(content).hexdigest()))
     with Loopback(lambda call: Reply(content)) as server:
-        monkeypatch.setattr(pretrained, "KERAS_SITE", server.url)
+        monkeypatch.setattr(encoder_weights, "KERAS_SITE", server.url)
         server.faults.append(Reply(status=403))
         with pytest.raises(InputError, match=r"Cannot download .* train\.weights=none"):
             loaded()

@@ -29,7 +29,7 @@ def member(*keys):
 def stored_weights(folder):
     from roadseg.networks.saving import load_network
 
-    return load_network(folder).get_weights()
+    return load_network(folder, ModelManifest.read(folder).member, 3).get_weights()
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,7 @@ def model(scene_shards, tmp_path_factory):
     result = roadseg("train", "--shards", scene_shards, "--out", out, *SETTINGS)
     assert result.returncode == 0, result.stderr
     assert all(line.startswith(("Training", "main", "additional")) for line in result.stderr.splitlines())
+    assert not list(out.rglob("*.npz"))
     return out
 
 
@@ -55,11 +56,12 @@ def test_the_stored_graph_scores_as_training_did(model, scene_shards):
 
 
 def test_keras_and_the_graph_agree(model, scene_shards, keras):
-    from roadseg.networks.saving import keras_logits, load_network
+    from roadseg.networks.running import keras_logits
+    from roadseg.networks.saving import load_network
 
     image = read_original(scene_shards, ShardsManifest.read(scene_shards).shards[0]).image[None, :100, :77]
-    network = load_network(model)
-    expected = predict_with(lambda pixels: keras_logits(network, pixels), 1, image)
+    network = load_network(model, ModelManifest.read(model).member, 3)
+    expected = predict_with(lambda pixels: keras_logits(network, False, pixels), 1, image)
     assert np.abs(load_predictor(model)(image) - expected).mean() < 0.005
 
 
@@ -113,7 +115,8 @@ def test_a_killed_trainer_resumes_on_an_empty_disk_to_the_same_weights(
     assert "epoch 2/" not in log
     for expected, found in zip(stored_weights(model), stored_weights(tmp_path / "second/model"), strict=True):
         np.testing.assert_array_equal(found, expected)
-    assert not gcs.names()
+    # A pod's disk is uploaded only after the step, so the last checkpoint must outlive it.
+    assert [name.rpartition("/")[2] for name in gcs.names()] == ["00005.npz"]
 
 
 def test_a_nan_loss_publishes_nothing(scene_shards, tmp_path, keras):
@@ -144,7 +147,9 @@ def test_the_forests_arrays_predict_as_scikit_learn_does():
     from roadseg.training.baselines import forest_as_arrays
 
     features = np.random.default_rng(0).random((400, 4), np.float32)
-    forest = RandomForestClassifier(5, random_state=0).fit(features[:300], features[:300].sum(1) > 2)
+    forest = RandomForestClassifier(5, max_depth=8, random_state=0).fit(
+        features[:300], features[:300].sum(1) > 2
+    )
     found = forest_as_arrays(forest).road_probability(features[300:])
     np.testing.assert_allclose(found, forest.predict_proba(features[300:])[:, 1], atol=1e-6)
 

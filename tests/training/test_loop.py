@@ -79,7 +79,8 @@ def test_a_nan_loss_fails():
 @pytest.mark.parametrize(("minutes", "steps"), [(5, 300), (60, 1000)])
 def test_the_cosine_schedule_ends_within_the_time_limit(monkeypatch, minutes, steps):
     learner = Counter()
-    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: len(learner.rates)))  # 1 s a step.
+    clock = learner.rates.__len__  # A second a step.
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=clock, time=clock))
     history = train(None, learner=learner, steps=100, epochs=10, minutes=minutes, learning_rate=1)[1]
     assert len(history) == 10
     assert len(learner.rates) == pytest.approx(steps, abs=3)

@@ -51,8 +51,9 @@ class Checkpoints:
                 log.warning("Checkpoint %s is damaged or gone; going back to the one before", name)
         return None
 
-    def clear(self) -> None:
-        for name in storage.list_files(self.folder):
+    def clear(self, *, keep_last: bool) -> None:
+        kept = self._names()[-1:] if keep_last else []
+        for name in set(storage.list_files(self.folder)).difference(kept):
             storage.remove(storage.join(self.folder, name))
 
     def _names(self) -> list[str]:

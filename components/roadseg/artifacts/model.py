@@ -28,6 +28,8 @@ class Epoch(BaseModel):
     validation_iou: float | None
     """None if there is no validation data."""
     seconds: float
+    ended_s: float = 0
+    """When it ended, in seconds since 1970."""
 
 
 class ModelManifest(Manifest):

@@ -1,5 +1,7 @@
 """The `logistic` and `forest` baselines: features of 16x16 patches, and classifiers as plain arrays."""
 
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Self
 
@@ -7,7 +9,10 @@ import cv2
 import numpy as np
 
 from roadseg.arrays import Bytes, Floats
+from roadseg.errors import InputError
 from roadseg.metrics import PATCH_PX
+
+MAX_DEPTH = 14
 
 
 def patch_features(image: Bytes) -> Floats:
@@ -36,8 +41,11 @@ class PatchClassifier:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(dict(arrays))
+        try:
+            with path.open("rb") as file, np.load(file) as arrays:
+                return cls(dict(arrays))
+        except (ValueError, zipfile.BadZipFile, zlib.error):
+            raise InputError(f"{path} is damaged. Copy or train the model again.") from None
 
     def save(self, path: Path) -> None:
         np.savez_compressed(path, allow_pickle=False, **self.arrays)
@@ -53,7 +61,7 @@ class PatchClassifier:
             logits = features @ arrays["weights"] + arrays["bias"]
             return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
         nodes = np.tile(arrays["roots"], (len(features), 1))  # Patches x trees.
-        for _ in range(int(arrays["depth"])):
+        for _ in range(MAX_DEPTH):
             values = np.take_along_axis(features, arrays["feature"][nodes], 1)
             nodes = np.where(values <= arrays["cut"][nodes], arrays["left"][nodes], arrays["right"][nodes])
         return np.asarray(arrays["road"][nodes].mean(1), np.float32)

@@ -11,7 +11,8 @@ from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.model import CLASSIFIER, GRAPH, ModelManifest
 from roadseg.errors import InputError
 from roadseg.hardware import wants_gpu
-from roadseg.settings.training import CLASSICAL_NETS
+from roadseg.networks import backend
+from roadseg.settings.training import CLASSICAL_NETS, Member
 
 # Count x height x width x bands, to count x height x width.
 Predictor = Callable[[Bytes], Floats]
@@ -21,26 +22,27 @@ _BATCH_PIXELS = 2**22
 
 
 def load_predictor(model_folder: Path, device: str = "auto") -> Predictor:
-    member = ModelManifest.read(model_folder).member
-    if member.net in CLASSICAL_NETS:
+    manifest = ModelManifest.read(model_folder)
+    if manifest.member.net in CLASSICAL_NETS:
         from roadseg.inference.patch_classifier import PatchClassifier
 
         return PatchClassifier.load(model_folder / CLASSIFIER).predict
-    return network_predictor(model_folder, member.scale, device)
+    return network_predictor(model_folder, manifest.member, len(manifest.imagery.bands), device)
 
 
-def network_predictor(model_folder: Path, scale: float, device: str) -> Predictor:
-    if not wants_gpu(device) and (model_folder / GRAPH).exists():
+def network_predictor(model_folder: Path, member: Member, bands: int, device: str) -> Predictor:
+    on_gpu = wants_gpu(device) and backend.start(device)
+    if not on_gpu and (model_folder / GRAPH).exists():
         from roadseg.inference.openvino_graph import Graph
 
-        return partial(predict_with, Graph(model_folder / GRAPH).logits, scale)
+        return partial(predict_with, Graph(model_folder / GRAPH).logits, member.scale)
+    if not on_gpu:
+        backend.start("cpu")
+    from roadseg.networks.running import keras_logits
+    from roadseg.networks.saving import load_network
 
-    from roadseg.networks import backend
-
-    backend.start(device)
-    from roadseg.networks.saving import keras_logits, load_network
-
-    return partial(predict_with, partial(keras_logits, load_network(model_folder)), scale)
+    network = load_network(model_folder, member, bands, backend.precision_policy(member.precision, on_gpu))
+    return partial(predict_with, partial(keras_logits, network, on_gpu), member.scale)
 
 
 def predict_with(logits_of: Callable[[Bytes], Floats], scale: float, images: Bytes) -> Floats:

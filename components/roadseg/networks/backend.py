@@ -10,32 +10,37 @@ from pathlib import Path
 from roadseg.errors import RoadsegError
 from roadseg.hardware import cpu_has_bfloat16, thread_count, wants_gpu
 
+log = logging.getLogger(__name__)
+
 
 def start(device: str) -> bool:
     """Import Keras, and tell whether it runs on a GPU."""
-    on_gpu = wants_gpu(device)
-    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     verbose = logging.getLogger().isEnabledFor(logging.INFO)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if verbose else "3")
-    if on_gpu:
+    defaults = {
+        "KERAS_BACKEND": "tensorflow",
+        "TF_CPP_MIN_LOG_LEVEL": "0" if verbose else "3",
+        "TF_NUM_INTRAOP_THREADS": str(thread_count()),
+        "TF_NUM_INTEROP_THREADS": str(min(thread_count(), 2)),
         # Members of a local run share one card.
-        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    else:
-        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
-        os.environ["JAX_PLATFORMS"] = "cpu"
-        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(thread_count()))
-        os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(thread_count(), 2)))
-        if platform.machine() in ("x86_64", "AMD64"):
-            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
+    if platform.machine() == "x86_64":
+        defaults["TF_ENABLE_ONEDNN_OPTS"] = "1"
+    os.environ.update(defaults | dict(os.environ))
+    wanted = wants_gpu(device)
+    if not wanted:
+        os.environ.update(CUDA_VISIBLE_DEVICES="-1", JAX_PLATFORMS="cpu")
 
     with nullcontext() if verbose else _muted_standard_error():
         import keras
 
-    if on_gpu and not _gpu_count(keras.backend.backend()):
-        raise RoadsegError(
-            "This step is to run on a GPU, but Keras sees none. Install the CUDA libraries (the `cuda` "
-            "extra) and check the driver with nvidia-smi, or set device=cpu."
-        )
+        on_gpu = wanted and _gpu_count(keras.backend.backend()) > 0
+    advice = "Install the CUDA libraries (the `cuda` extra) and check the driver with nvidia-smi"
+    if device == "gpu" and not on_gpu:
+        raise RoadsegError(f"This step is to run on a GPU, but Keras sees none. {advice}, or set device=cpu.")
+    if wanted and not on_gpu:
+        log.warning("Using the CPU: this machine has an NVIDIA driver, but Keras sees no GPU. %s.", advice)
     return on_gpu
 
 

@@ -1,11 +1,10 @@
-"""Write a trained network into a model folder, and run a stored one with Keras."""
+"""Write a trained network into a model folder, and read it back."""
 
+import zipfile
 from pathlib import Path
 
 import keras
-import numpy as np
 
-from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.model import GRAPH, NETWORK
 from roadseg.errors import InputError
 from roadseg.inference.openvino_graph import import_openvino
@@ -31,17 +30,11 @@ def _save_graph(network: keras.Model, path: Path) -> None:
     openvino.save_model(graph, path, compress_to_fp16=False)
 
 
-def load_network(folder: Path) -> keras.Model:
+def load_network(folder: Path, member: Member, bands: int, policy: str = "float32") -> keras.Model:
+    # load_model would build whatever objects the file names. This reads only its arrays.
+    network = build_network(member, bands, policy)
     try:
-        return keras.saving.load_model(folder / NETWORK, compile=False, safe_mode=True)
-    except (ValueError, TypeError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot load {folder / NETWORK} ({reason}). Copy or train the model again."
-        ) from None
-
-
-def keras_logits(network: keras.Model, pixels: Bytes) -> Floats:
-    # With oneDNN, TensorFlow can hang on a batch of one, so a lone image goes in twice.
-    batch = np.repeat(pixels, 2, axis=0) if len(pixels) == 1 else pixels
-    return np.asarray(network.predict_on_batch(batch), np.float32)[: len(pixels)]
+        network.load_weights(folder / NETWORK)
+    except (ValueError, KeyError, OSError, zipfile.BadZipFile):
+        raise InputError(f"{folder / NETWORK} is damaged. Copy or train the model again.") from None
+    return network

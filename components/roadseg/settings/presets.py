@@ -15,7 +15,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "epoch_steps": 1,
             "additional_learning_rate": 1e-4,
             "learning_rate": 1e-5,
-            "weight_decay": 0,
+            "encoder_rate": 1,
             "schedule": "plateau",
             "patience": 10,
             "loss": "dice",
@@ -25,7 +25,22 @@ PRESETS: dict[str, dict[str, Any]] = {
         "predict": {"window_px": 400, "blend": "mean"},
         "export": {"threshold": 0.4},
     },
-    "cpu": {"members": 2},
+    "cpu": {
+        "augment": {"folds": 10},
+        "train": {
+            "net": "convnext_tiny",
+            "scale": 0.5,
+            "crop_px": 160,
+            "additional_epochs": 3,
+            "epochs": 11,
+            "epoch_steps": 250,
+            "minutes": 26,
+        },
+        "members": [{}, {"scale": 0.75, "crop_px": 192, "epoch_steps": 180}],
+        "predict": {"tta": "d4"},
+        # Six validation images each say more about the folds than about the members.
+        "ensemble": {"weighting": "equal"},
+    },
     "demo": {
         "augment": {"variants": 0},
         "train": {"weights": "none", "crop_px": 96, "epochs": 4, "epoch_steps": 20, "learning_rate": 2e-3},

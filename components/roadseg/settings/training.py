@@ -73,14 +73,12 @@ class Member(Section):
     """An epoch draws as many pixels as its images hold, but takes at least this many steps."""
     minutes: float | None = Field(None, gt=0)
     """Time limit. If the epochs would overrun it, the schedule is shortened to fit."""
-    learning_rate: float = Field(1e-3, gt=0)
-    """Peak learning rate on the main data."""
+    learning_rate: float = Field(1.2e-3, gt=0)
+    """Adam's peak learning rate on the main data."""
     additional_learning_rate: float | None = Field(None, gt=0)
     """Peak learning rate on the additional data. Defaults to `learning_rate`."""
-    encoder_rate: float = Field(1, ge=0, le=1)
+    encoder_rate: float = Field(0.3, ge=0, le=1)
     """The learning rate of a pretrained encoder, as a share of the decoder's."""
-    weight_decay: float = Field(0.05, ge=0)
-    """AdamW's decay of kernels. 0 gives plain Adam."""
     schedule: Literal["cosine", "plateau"] = "cosine"
     """`cosine` warms up, then decays to zero. `plateau` halves the rate when the score stalls."""
     plateau_epochs: int = Field(3, ge=1)

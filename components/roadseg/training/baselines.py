@@ -11,7 +11,7 @@ from roadseg.arrays import Flags, Floats
 from roadseg.artifacts.shards import Shard, read_original
 from roadseg.errors import InputError
 from roadseg.hardware import thread_count
-from roadseg.inference.patch_classifier import PatchClassifier, patch_features
+from roadseg.inference.patch_classifier import MAX_DEPTH, PatchClassifier, patch_features
 from roadseg.metrics import PATCH_THRESHOLD, patch_levels, road_patches
 from roadseg.settings.training import Member
 
@@ -26,7 +26,7 @@ def fit_baseline(folder: Path, shards: Sequence[Shard], member: Member) -> Patch
     weights = np.where(road, member.road_weight, 1)
     if member.net == "forest":
         forest = RandomForestClassifier(
-            50, max_depth=14, min_samples_leaf=5, n_jobs=thread_count(), random_state=member.seed
+            50, max_depth=MAX_DEPTH, min_samples_leaf=5, n_jobs=thread_count(), random_state=member.seed
         )
         return forest_as_arrays(forest.fit(features, road, weights))
     mean, spread = features.mean(0), features.std(0) + 1e-6
@@ -46,7 +46,6 @@ def forest_as_arrays(forest: RandomForestClassifier) -> PatchClassifier:
     return PatchClassifier(
         {
             "roots": roots,
-            "depth": np.array(max(tree.max_depth for tree in trees)),
             "left": children("children_left"),
             "right": children("children_right"),
             "feature": np.concatenate([np.maximum(tree.feature, 0) for tree in trees]),

@@ -10,7 +10,7 @@ from roadseg.inference.runtime import Predictor, predict_with
 from roadseg.networks.build import build_network
 from roadseg.networks.losses import RoadLoss
 from roadseg.networks.pretrained import load_encoder_weights
-from roadseg.networks.saving import keras_logits
+from roadseg.networks.running import keras_logits, memory_errors
 from roadseg.settings.training import Member
 from roadseg.training.feed import Batch
 
@@ -25,19 +25,19 @@ class Learner:
 
             self.network, adam = with_cpu_kernels(self.network), FusedAdam
         load_encoder_weights(self.network, member)
-        self._adam = _with_slower(adam, _encoder_indices(self.network, member), member.encoder_rate)(
-            member.learning_rate, weight_decay=member.weight_decay or None
-        )
-        variables = self.network.trainable_variables
-        self._adam.exclude_from_weight_decay([variable for variable in variables if variable.ndim == 1])
+        adam = _with_slower(adam, _encoder_indices(self.network, member), member.encoder_rate)
+        self._adam = adam(member.learning_rate)
         self.network.compile(self._adam, RoadLoss(member))
         # Under float16 this is a loss-scaling wrapper around Adam.
-        self.network.optimizer.build(variables)
-        self.predict: Predictor = partial(predict_with, partial(keras_logits, self.network), member.scale)
+        self.network.optimizer.build(self.network.trainable_variables)
+        self.predict: Predictor = partial(
+            predict_with, partial(keras_logits, self.network, on_gpu), member.scale
+        )
 
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._adam.learning_rate = learning_rate
-        return float(self.network.train_on_batch(*batch))
+        with memory_errors():
+            return float(self.network.train_on_batch(*batch))
 
     def reset_optimizer(self) -> None:
         for variable in self._adam.variables:

@@ -36,6 +36,7 @@ class Training:
     checkpoints: Checkpoints | None
     started: float = field(default_factory=time.monotonic)
     """When the time limit began to count."""
+    after_epoch: Callable[[list[Epoch]], None] = lambda history: None
 
     def __post_init__(self) -> None:
         member = self.member
@@ -83,6 +84,7 @@ class Training:
             learning_rate=learning_rate,
             validation_iou=self.validation_iou() if self.validation_iou else None,
             seconds=time.monotonic() - began,
+            ended_s=time.time(),
         )
         if progress.record(epoch, self.member) and self.validation_iou:
             self._best = self.learner.weights
@@ -90,6 +92,7 @@ class Training:
         if self.checkpoints:
             checkpoint = Checkpoint(progress.model_dump_json().encode(), self.learner.state, self._best)
             self.checkpoints.save(len(progress.history), checkpoint)
+        self.after_epoch(progress.history)
         self._between_epochs_s.append(time.monotonic() - stepped)
 
         line = f"{phase.role} data, epoch {progress.epoch}/{phase.epochs}: loss {epoch.loss:.4f}"

@@ -28,7 +28,7 @@ def warp(kind: str) -> alb.Compose:
 def geometry_jitter(kind: str) -> alb.Compose:
     steps = {
         "full": [
-            alb.Affine((0.8, 1.25), rotate=(-45, 45), keep_ratio=True, **_SMOOTH | {"p": 0.5}),
+            alb.Affine((0.6, 1.6), rotate=(-45, 45), keep_ratio=True, **_SMOOTH | {"p": 0.5}),
             alb.D4(),
         ],
         "paper": [alb.OneOf([alb.VerticalFlip(), alb.HorizontalFlip(), alb.RandomRotate90(0.5)], p=3 / 7)],
@@ -41,8 +41,12 @@ def colour_jitter(kind: str) -> alb.Compose:
     """For three bands."""
     steps = {
         "full": [
-            alb.RandomBrightnessContrast(0.15, 0.25, p=0.7),
-            alb.HueSaturationValue(8, 25, 0, p=0.5),
+            # Wide enough to cover the haze and colour casts of other cities' imagery.
+            alb.RandomBrightnessContrast((-0.1, 0.3), (-0.35, 0.4), p=0.8),
+            alb.RandomGamma((55, 130), p=0.4),
+            alb.HueSaturationValue(25, 40, 0, p=0.5),
+            alb.RGBShift(25, 25, 25, p=0.5),
+            alb.ToGray(p=0.05),
             alb.GaussianBlur(sigma_limit=(0.3, 0.9), p=0.1),
         ],
         "paper": [

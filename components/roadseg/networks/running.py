@@ -1,0 +1,27 @@
+"""Run a Keras network on a batch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import keras
+import numpy as np
+
+from roadseg.arrays import Bytes, Floats
+
+
+def keras_logits(network: keras.Model, on_gpu: bool, pixels: Bytes) -> Floats:
+    # With oneDNN, TensorFlow can hang on a batch of one, so a lone image goes in twice.
+    batch = np.repeat(pixels, 2, axis=0) if len(pixels) == 1 and not on_gpu else pixels
+    with memory_errors():
+        return np.asarray(network.predict_on_batch(batch), np.float32)[: len(pixels)]
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Raise TensorFlow's and JAX's own out-of-memory errors as Python's."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__name__ == "ResourceExhaustedError" or "RESOURCE_EXHAUSTED" in str(error):
+            raise MemoryError from error
+        raise
