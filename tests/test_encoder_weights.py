@@ -1,4 +1,7 @@
 import hashlib
+import os
+import subprocess
+import sys
 
 import pytest
 from tests.servers.loopback import Loopback, Reply
@@ -33,3 +36,20 @@ def test_a_failed_download_gives_the_fix_and_leaves_nothing(site, fault, tmp_pat
     with pytest.raises(InputError, match=r"Cannot download .* train\.weights=none"):
         encoder_weights.imagenet_file("u_xception")
     assert not list(tmp_path.iterdir())
+
+
+def test_timm_weights_are_downloaded_once(tmp_path):
+    headers = {"X-Repo-Commit": "0" * 40, "ETag": '"abc"'}
+    # A new process, as the hub's client reads its environment on import.
+    code = "from roadseg.encoder_weights import imagenet_file; print(imagenet_file('resnet18').read_text())"
+    with Loopback(lambda call: Reply(b"weights", headers=headers)) as server:
+        environment = os.environ | {
+            "HF_ENDPOINT": server.url,
+            "HF_HOME": str(tmp_path),
+            "HF_HUB_OFFLINE": "0",
+        }
+        for first in (True, False):
+            server.calls.clear()
+            assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"weights\n"
+            paths = {call.path for call in server.calls}
+            assert paths == ({"/timm/resnet18.a1_in1k/resolve/main/model.safetensors"} if first else set())

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from roadseg.encoder_weights import TIMM_REPOSITORIES
 from roadseg.networks import backend
 from roadseg.settings.training import Member
 
@@ -27,7 +28,7 @@ def main() -> None:
     peer = parser.parse_args().peer
     backend.start("cpu")
     from roadseg.networks.build import build_network
-    from roadseg.networks.pretrained import TIMM_REPOSITORIES, load_encoder_weights
+    from roadseg.networks.pretrained import load_encoder_weights
 
     image = np.random.default_rng(0).normal(size=(2, 96, 128, 3)).astype(np.float32)
     with tempfile.TemporaryDirectory() as folder:

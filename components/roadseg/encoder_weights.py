@@ -70,8 +70,8 @@ def _from_keras(net: str) -> Path:
 
 
 def _from_hub(repository: str) -> Path:
-    import huggingface_hub
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    cached = huggingface_hub.try_to_load_from_cache(repository, TIMM_FILE)
-    return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, TIMM_FILE))
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    cached = try_to_load_from_cache(repository, TIMM_FILE)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, TIMM_FILE))

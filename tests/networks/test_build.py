@@ -17,22 +17,24 @@ def test_the_paper_u_xception_has_the_published_size():
     assert build(decoder="paper").count_params() == 38_431_449
 
 
+# Stored models load into networks built from their settings: a changed count means that they no longer do.
 @pytest.mark.parametrize(
-    ("net", "decoder", "attention", "bands"),
+    ("net", "decoder", "attention", "bands", "parameters"),
     [
-        ("u_xception", "lean", True, 3),
-        ("u_xception", "paper", False, 3),
-        ("u_resnet50v2", "lean", False, 3),
-        ("u_resnet50v2", "paper", True, 3),
-        ("unet", "lean", False, 1),
-        ("unet", "paper", True, 5),
-        ("resnet34", "lean", False, 4),
-        ("convnext_tiny", "lean", True, 3),
-        ("patch_cnn", "lean", False, 3),
+        ("u_xception", "lean", True, 3, 15_764_955),
+        ("u_xception", "paper", False, 3, 38_431_449),
+        ("u_resnet50v2", "lean", False, 3, 24_291_569),
+        ("u_resnet50v2", "paper", True, 3, 36_369_006),
+        ("unet", "lean", False, 1, 1_339_140),
+        ("unet", "paper", True, 5, 1_987_508),
+        ("resnet34", "lean", False, 4, 21_672_125),
+        ("convnext_tiny", "lean", True, 3, 28_307_092),
+        ("patch_cnn", "lean", False, 3, 165_729),
     ],
 )
-def test_every_network_takes_any_size(net, decoder, attention, bands):
+def test_every_network_takes_any_size(net, decoder, attention, bands, parameters):
     network = build(bands, net=net, decoder=decoder, attention=attention)
+    assert network.count_params() == parameters
     for size in ((20, 20), (45, 70)):
         images = np.random.default_rng(0).integers(0, 256, (2, *size, bands), np.uint8)
         probabilities = predict_with(lambda x: np.asarray(network(x.astype("float32"))), 1, images)

@@ -74,7 +74,11 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in (reply.headers | {"Content-Length": len(reply.body)}).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut_short else reply.body)
+            if self.command != "HEAD":
+                self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut_short else reply.body)
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def do_POST(self):
         self.do_GET()

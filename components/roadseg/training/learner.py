@@ -10,7 +10,7 @@ from roadseg.inference.runtime import Predictor, predict_with
 from roadseg.networks.build import build_network
 from roadseg.networks.losses import RoadLoss
 from roadseg.networks.pretrained import load_encoder_weights
-from roadseg.networks.running import keras_logits, memory_errors
+from roadseg.networks.running import keras_logits, memory_errors, never_one
 from roadseg.settings.training import Member
 from roadseg.training.feed import Batch
 
@@ -18,6 +18,7 @@ from roadseg.training.feed import Batch
 class Learner:
     def __init__(self, member: Member, bands: int, policy: str, on_gpu: bool) -> None:
         keras.utils.set_random_seed(member.seed)
+        self._on_gpu = on_gpu
         self.network = build_network(member, bands, policy)
         adam = keras.optimizers.Adam
         if not on_gpu and keras.backend.backend() == "tensorflow":
@@ -37,7 +38,7 @@ class Learner:
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._adam.learning_rate = learning_rate
         with memory_errors():
-            return float(self.network.train_on_batch(*batch))
+            return float(self.network.train_on_batch(*(never_one(part, self._on_gpu) for part in batch)))
 
     def reset_optimizer(self) -> None:
         for variable in self._adam.variables:
