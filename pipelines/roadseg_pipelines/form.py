@@ -25,12 +25,12 @@ def read_form(
         return load_settings(preset, uri, [*filled, *map(str, assignments), *device])
 
 
-def read_region_form(model: str, config: str, assignments: list[str], gpu_count: str = "0") -> Settings:
+def settings_for(model: str, config: str, assignments: list[str], gpu_count: str = "0") -> Settings:
     """A RUN predicts as it was made to, unless `config` takes the place of its settings."""
     if model and not config.strip() and kind_of(model) == RunManifest.KIND:
         own = load_settings(config=storage.join(model, CONFIG))
-        # Not its area, which is where it trained, nor its device, which is of the machine that it ran on.
-        config = own.model_dump_json(exclude={"area", "device"})
+        # These belong to where it trained, the machine that it ran on and the test images that it had.
+        config = own.model_dump_json(exclude={"area": True, "device": True, "export": {"sample_submission"}})
     return read_form("default", config, {}, assignments, gpu_count)
 
 

@@ -30,10 +30,10 @@ def fingerprint_region(
 
     with step("fingerprint"):
         from roadseg.stages.fingerprint import fingerprint_region
-        from roadseg_pipelines.form import read_region_form
+        from roadseg_pipelines.form import settings_for
         from roadseg_pipelines.nodes import gpu_nodes
 
-        resolved = read_region_form(model, config, settings, gpu_count)
+        resolved = settings_for(model, config, settings, gpu_count)
         jobs = fingerprint_region(resolved, model=model, images=images, out=out)
         return (*(job.model_dump_json() for _, job in jobs), *gpu_nodes(gpu_type, gpu_count, spot))
 

@@ -178,15 +178,11 @@ def _settings_of(
     source: str, preset: str | None, config: str | None, assignments: list[str] | None
 ) -> "Settings":
     """A RUN is used as it was made, unless a preset or settings file takes the place of its own."""
-    from roadseg import storage
-    from roadseg.artifacts.manifest import kind_of
-    from roadseg.artifacts.run import CONFIG, RunManifest
+    from roadseg_pipelines.form import settings_for
 
-    if not preset and not config and kind_of(source) == RunManifest.KIND:
-        config = storage.join(source, CONFIG)
-        # These two belong to the machine and the test images that the run had.
-        assignments = ["device=auto", "export.sample_submission=null", *(assignments or [])]
-    return settings_from(preset or "default", config, assignments)
+    if preset:
+        return settings_from(preset, config, assignments)
+    return settings_for(source, config or "", assignments or [])
 
 
 def _with_flags(assignments: list[str] | None, flags: Mapping[str, object]) -> list[str]:

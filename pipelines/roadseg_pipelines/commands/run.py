@@ -61,10 +61,10 @@ def region(
     """Map a whole region with a trained run: GeoTIFFs and a road graph."""
     from roadseg import storage
     from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS
-    from roadseg_pipelines.form import read_region_form
+    from roadseg_pipelines.form import settings_for
     from roadseg_pipelines.local.runs import map_region
 
-    settings = read_region_form(model, config or "", assignments or [])
+    settings = settings_for(model, config or "", assignments or [])
     map_region(settings, model=model, out=out, images=images, shards=shards)
     typer.echo(f"Maps:  {storage.join(out, PREDICTIONS)}")
     typer.echo(f"Roads: {storage.join(out, GEOJSON)} and {GEOPACKAGE}")
