@@ -8,7 +8,7 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
     keras.utils.set_random_seed(0)
     x = pixels = keras.Input((None, None, 3))
     for layer in (
-        layers.SeparableConv2D(8, 3, padding="same", use_bias=False),
+        layers.SeparableConv2D(16, 3, padding="same", use_bias=False),
         layers.BatchNormalization(momentum=0.5),
         layers.DepthwiseConv2D(7, padding="same"),
         layers.LayerNormalization(epsilon=1e-6),
@@ -32,3 +32,17 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
     for before, expected, found in zip(start, stock.get_weights(), quick.get_weights(), strict=True):
         np.testing.assert_allclose(found - before, expected - before, rtol=0.01, atol=1e-4)
         assert np.abs(found - before).max() > 1e-3
+
+
+def test_batch_norm_over_pixel_pairs_matches_on_smooth_maps(keras):
+    from roadseg.networks.cpu_kernels import with_cpu_kernels
+
+    stock = keras.Sequential([keras.Input((None, None, 24)), keras.layers.BatchNormalization(momentum=0)])
+    quick = with_cpu_kernels(stock)
+    random = np.random.default_rng(0)
+    start = list(random.random((4, 24)))
+    maps = (random.normal(size=(3, 10, 5, 24)) + np.arange(24)).repeat(2, axis=2).astype(np.float32)
+    for network in (stock, quick):
+        network.set_weights(start)
+    np.testing.assert_allclose(quick(maps, training=True), stock(maps, training=True), atol=1e-3)
+    np.testing.assert_allclose(quick.get_weights(), stock.get_weights(), rtol=0.01)

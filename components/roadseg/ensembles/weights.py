@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from roadseg.errors import InputError
-from roadseg.metrics import Counts, Tally
+from roadseg.metrics import PATCH_THRESHOLD, Counts, Tally, road_patches
 
 _SHARPNESSES = (0, 2, 4, 8, 16)
 _NEGLIGIBLE = 0.05
-_AS_GOOD_F1 = 0.001
 # One fold can be this much harder than another, in error, with no member being the worse.
 _FOLD_NOISE = 1.25
 _FOLD_SHARPNESS = 4
@@ -41,8 +40,9 @@ def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Cou
     tried = [
         _error(np.average(levels, 0, weights).round().astype(np.int64), wanted) for weights in candidates
     ]
-    # The most even weights that are about as good as any, and no worse than the best member if any are.
-    enough = max(min(min(tried) + _AS_GOOD_F1, errors.min()), min(tried))
+    # The most even weights that luck cannot tell from the best: on new images, those do better.
+    roads = max(int(road_patches(wanted, PATCH_THRESHOLD).sum()), 1)
+    enough = min(tried) + (np.sqrt(min(tried) * roads) / 2 + 1) / roads
     return next(weights for weights, error in zip(candidates, tried, strict=True) if error <= enough)
 
 

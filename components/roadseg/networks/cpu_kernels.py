@@ -2,7 +2,7 @@
 
 Keras spells normalisation, GELU and Adam as chains of small operations, each a pass over memory. GPUs fuse
 those through XLA; on a CPU, XLA's convolutions are slow, so only these parts are fused. Each class keeps
-its parent's weights and results. Stored models hold the parents.
+its parent's weights and arithmetic. Stored models hold the parents.
 """
 
 from collections.abc import Callable
@@ -81,12 +81,20 @@ class _BatchNorm(layers.BatchNormalization):
     def call(self, inputs: Any, training: bool = False, mask: Any = None) -> Any:
         if not training or inputs.dtype == tf.float16:  # The CPU kernel has no float16 form.
             return super().call(inputs, training=training)
-        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
-            inputs, self.gamma, self.beta, epsilon=self.epsilon
+        # The quick kernel needs a multiple of 16 channels, and most of Xception has 728. Seen as pairs of
+        # neighbouring pixels, that fits. Even and odd columns then have their own, all but equal, statistics.
+        count, height, width, channels = keras.ops.shape(inputs)
+        parts = 2 if channels % 16 == 8 else 1
+        outputs, *statistics = tf.compat.v1.nn.fused_batch_norm(
+            tf.reshape(inputs, (count, height, width // parts, channels * parts)),
+            tf.tile(self.gamma, [parts]),
+            tf.tile(self.beta, [parts]),
+            epsilon=self.epsilon,
         )
-        for moving, seen in ((self.moving_mean, mean), (self.moving_variance, variance)):
+        for moving, seen in zip((self.moving_mean, self.moving_variance), statistics, strict=True):
+            seen = tf.reduce_mean(tf.reshape(seen, (parts, channels)), 0)
             moving.assign(moving * self.momentum + seen * (1 - self.momentum))
-        return outputs
+        return tf.reshape(outputs, (count, height, width, channels))
 
 
 class _LayerNorm(layers.LayerNormalization):
