@@ -126,7 +126,7 @@ class _Separable(layers.SeparableConv2D):
         return keras.ops.matmul(spread, tf.squeeze(self.pointwise_kernel, (0, 1)))
 
 
-_QUICK = {
+_QUICK: dict[type, Any] = {
     layers.BatchNormalization: _BatchNorm,
     layers.LayerNormalization: _LayerNorm,
     layers.Dense: _Dense,

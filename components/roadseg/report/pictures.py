@@ -50,7 +50,7 @@ def map_picture(roads: Reader, patch_threshold: float, pixel_threshold: float) -
 
 def stack(*layers: Bytes | Flags) -> Bytes:
     """Layers as channels, with flags as 0 and 255."""
-    channels = [layer.view(np.uint8) * np.uint8(255) if layer.dtype == bool else layer for layer in layers]
+    channels = [layer.view(np.uint8) * np.uint8(255 if layer.dtype == bool else 1) for layer in layers]
     return np.asarray(cv2.merge(channels), np.uint8)
 
 
