@@ -27,6 +27,17 @@ def test_patch_rows_run_down_each_column(tmp_path):
     assert given == tuned.replace("007_16_0,0", "007_16_0,1")
 
 
+@pytest.mark.parametrize(
+    ("name", "format", "meant"),
+    [("roads.GeoJSON", "csv", "geojson"), ("roads.tif", "masks", "geotiff"), ("roads.csv", "gpkg", "csv")],
+)
+def test_a_name_of_another_format_is_refused(tmp_path, name, format, meant):
+    source = save_predictions(tmp_path / "p", {"a": np.zeros((16, 16), np.uint8)})
+    with pytest.raises(InputError, match=f"Give --format {meant},"):
+        exported(source, tmp_path / name, format)
+    assert not (tmp_path / name).exists()
+
+
 def test_ids_equal_the_competitions(tmp_path, real_data):
     sample = (real_data / "competition/sample_submission.csv").read_text().splitlines()
     for image in (real_data / "competition/test_set_images").rglob("*.png"):

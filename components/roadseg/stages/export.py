@@ -33,6 +33,12 @@ from roadseg.threads import each
 Format = Literal["csv", "rle", "masks", "geotiff", "geojson", "gpkg"]
 
 _SUFFIXES = {"masks": (".png",), "geotiff": (".tif", ".tiff")}
+_FORMATS_BY_SUFFIX = {
+    ".csv": ("csv", "rle"),
+    ".geojson": ("geojson",),
+    ".gpkg": ("gpkg", "geojson"),
+    **{suffix: (format,) for format, suffixes in _SUFFIXES.items() for suffix in suffixes},
+}
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +58,10 @@ def export(
     A CSV does not hold its images' names, sizes or places. `images` supplies them, or `size` one
     height and width for all.
     """
+    if format not in (fitting := _FORMATS_BY_SUFFIX.get(suffix_of(out), (format,))):
+        raise InputError(
+            f"{out} is the wrong name for the format {format}. Give --format {fitting[0]}, or another name."
+        )
     with open_predictions(predictions) as raw:
         exported = as_exported(_sized(raw, images, size), settings)
         if format in _SUFFIXES:
