@@ -156,7 +156,8 @@ def test_arrays_do_not_grow_with_the_scene(tmp_path, batches):
         predict(model, tmp_path / "a.tif", tmp_path / str(side), SMALL)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.3 * peaks[0]
+    # Threads' timing moves the peak by a batch or so. Holding the map would cost a byte for each pixel.
+    assert peaks[1] - peaks[0] < (6000**2 - 2000**2) / 2
 
 
 @pytest.mark.parametrize("out", ["in", "in/maps"])
