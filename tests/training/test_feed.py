@@ -9,6 +9,7 @@ from roadseg.artifacts.dataset import Item
 from roadseg.artifacts.shards import Shard, ShardsManifest, open_versions, write_versions
 from roadseg.errors import InputError
 from roadseg.settings.training import AugmentSettings, Member
+from roadseg.stages.augment import augment
 from roadseg.training.feed import Feed
 from roadseg.training.splitting import fold_of_groups
 
@@ -67,3 +68,11 @@ def test_one_image_cannot_be_split():
     with pytest.raises(InputError, match=r"augment\.validation_share=0"):
         fold_of_groups(items, AugmentSettings())
     assert fold_of_groups(items, AugmentSettings(validation_share=0)) == {}
+
+
+def test_little_data_gets_fewer_folds_and_every_member_one_of_them(scene_shards, tmp_path):
+    augment(scene_shards.with_name("dataset"), tmp_path / "shards", AugmentSettings(folds=20, variants=0))
+    manifest = ShardsManifest.read(tmp_path / "shards")
+    assert manifest.folds == 12
+    for fold in range(20):
+        assert (len(manifest.training(fold, "main")), len(manifest.validation(fold))) == (11, 1)

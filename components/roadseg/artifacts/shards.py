@@ -29,6 +29,7 @@ class ShardsManifest(Manifest):
 
     shards: tuple[Shard, ...]
     folds: int
+    """Little data gets fewer than were asked for. The members' folds then count round."""
     imagery: Imagery
     credits: tuple[str, ...]
     data_digest: str
@@ -36,10 +37,10 @@ class ShardsManifest(Manifest):
     """Of every shard's bytes, role and fold."""
 
     def training(self, fold: int, role: Role) -> list[Shard]:
-        return [shard for shard in self.shards if shard.item.role == role and shard.fold != fold]
+        return [s for s in self.shards if s.item.role == role and s.fold != fold % self.folds]
 
     def validation(self, fold: int) -> list[Shard]:
-        return [shard for shard in self.shards if shard.item.role == "main" and shard.fold == fold]
+        return [s for s in self.shards if s.item.role == "main" and s.fold == fold % self.folds]
 
 
 def stack(sample: Sample) -> Bytes:

@@ -22,19 +22,22 @@ def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -
     manifest = DatasetManifest.read(dataset)
     folds = fold_of_groups(manifest.items, settings)
     shards = [Shard(number=n, item=item, fold=folds.get(item.group)) for n, item in enumerate(manifest.items)]
+    fold_count = max(folds.values(), default=0) + 1
     with new_artifact(out, ShardsManifest.KIND) as folder, storage.local_copy(dataset) as source:
         with thread_pool() as pool:
             digests = list(pool.map(partial(_write_shard, source, folder, settings), shards))
         ShardsManifest(
             shards=tuple(shards),
-            folds=settings.folds,
+            folds=fold_count,
             imagery=manifest.imagery,
             credits=manifest.credits,
             data_digest=manifest.digest,
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest(),
         ).write(folder)
     held_out = sum(shard.fold is not None and shard.item.role == "main" for shard in shards)
-    split = f"{held_out} for validation" if settings.folds == 1 else f"in {settings.folds} folds"
+    split = f"{held_out} for validation" if settings.folds == 1 else f"in {fold_count} folds"
+    if fold_count < settings.folds:
+        split += f", as they are too few for {settings.folds}"
     log.info("Prepared %d images, %s", len(shards), split)
 
 

@@ -27,8 +27,8 @@ def train(
     if member.model:
         _adopt(member.model, manifest, out)
         return
-    if member.fold >= manifest.folds:
-        raise InputError(f"{shards} has no fold {member.fold}. Augment again with more augment.folds.")
+    if member.fold and manifest.folds == 1:
+        raise InputError(f"{shards} is not cut into folds. Give augment the same augment.folds.")
 
     with new_artifact(out, ModelManifest.KIND) as folder, storage.local_copy(shards) as source:
         fitting = Fitting(source, manifest, member)

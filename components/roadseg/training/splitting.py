@@ -18,14 +18,14 @@ def fold_of_groups(items: Sequence[Item], settings: AugmentSettings) -> dict[str
     groups = sorted(sizes, key=lambda g: (g not in with_road, _shuffled(settings.seed, g)))
     if settings.folds == 1 and settings.validation_share == 0:
         return {}
-    if len(with_road) < max(settings.folds, 2):
+    if len(with_road) < 2:
         raise InputError(
-            f"The data has {len(with_road)} separate images or areas with road: too few to keep "
-            f"{'some' if settings.folds == 1 else f'{settings.folds} folds'} for validation. Add data, "
-            "or set augment.folds=1 and augment.validation_share=0 to train without validation."
+            "The data has only one separate image or area with road: too few to keep some for validation. "
+            "Add data, lower data.tile_px, or set augment.folds=1 and augment.validation_share=0."
         )
     if settings.folds > 1:
-        return {group: index % settings.folds for index, group in enumerate(groups)}
+        count = min(settings.folds, len(with_road))
+        return {group: index % count for index, group in enumerate(groups)}
     roads, bare = groups[: len(with_road)], groups[len(with_road) :]
     count = min(max(round(len(roads) * settings.validation_share), 1), len(roads) - 1)
     return dict.fromkeys(roads[:count] + bare[: round(len(bare) * settings.validation_share)], 0)

@@ -40,7 +40,7 @@ def run(
 
 
 def map_region(
-    settings: Settings, *, model: Uri, out: Uri, images: Uri | None = None, shards: int = 1
+    settings: Settings, *, model: Uri, out: Uri, images: Uri | None = None, shards: int = 4
 ) -> Outcome:
     """Predict `images`, or the area that the settings name, and write its maps and road graph to `out`."""
     out, inputs = _full(out), _given(images=images)
