@@ -48,8 +48,8 @@ def precision_policy(precision: str, on_gpu: bool) -> str:
     if precision == "auto" and on_gpu:
         precision = "float16"  # Every training card has it; bfloat16 is missing from the T4 and V100.
     elif precision == "auto":
-        fast = cpu_has_bfloat16() and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
-        precision = "bfloat16" if fast else "float32"
+        one_dnn = os.environ["KERAS_BACKEND"] == "tensorflow" and os.getenv("TF_ENABLE_ONEDNN_OPTS") == "1"
+        precision = "bfloat16" if one_dnn and cpu_has_bfloat16() else "float32"
     return precision if precision == "float32" else f"mixed_{precision}"
 
 
