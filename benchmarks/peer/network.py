@@ -29,7 +29,7 @@ class PeerLearner:
         self.device = "cuda" if wants_gpu(device) else "cpu"
         half = self.device == "cuda" or cpu_has_bfloat16()
         self.autocast = partial(torch.autocast, self.device, torch.bfloat16, enabled=half)
-        pretrained = "imagenet" if member.weights == "imagenet" else None
+        pretrained = True if member.weights == "imagenet" else None
         network = smp.Unet(ENCODERS[member.net], encoder_weights=pretrained)
         self.network = network.to(self.device, memory_format=torch.channels_last)
         fresh = [*network.decoder.parameters(), *network.segmentation_head.parameters()]
