@@ -3,7 +3,6 @@
 import itertools
 import math
 import threading
-from collections import deque
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from roadseg.artifacts.shards import Shard, open_versions
 from roadseg.hardware import thread_count
 from roadseg.inference.runtime import SIDE_MULTIPLE_PX, resize, scaled
 from roadseg.settings.training import Member
-from roadseg.threads import MAX_THREADS, thread_pool
+from roadseg.threads import MAX_THREADS, in_order, thread_pool
 from roadseg.training import transforms
 
 # Images, and targets with two channels: road coverage and validity.
@@ -35,12 +34,9 @@ class Feed:
 
     def batches(self, first: int) -> Generator[Batch]:
         """Batches without end, made ahead on threads."""
-        workers = min(thread_count(), MAX_THREADS)
+        ahead = 2 * min(thread_count(), MAX_THREADS) + 1
         with thread_pool() as pool:
-            ahead = deque(pool.submit(self.batch, step) for step in range(first, first + 2 * workers))
-            for step in itertools.count(first + len(ahead)):
-                yield ahead.popleft().result()
-                ahead.append(pool.submit(self.batch, step))
+            yield from in_order(pool, self.batch, itertools.count(first), lambda: ahead)
 
     def batch(self, step: int) -> Batch:
         size = self._member.batch_size

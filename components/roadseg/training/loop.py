@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +34,7 @@ class Training:
     """One for each phase, in order."""
     validation_iou: Callable[[], float] | None
     checkpoints: Checkpoints | None
-    started: float = field(default_factory=time.monotonic)
+    started: float
     """When the time limit began to count."""
     after_epoch: Callable[[list[Epoch]], None] = lambda history: None
 
@@ -118,7 +118,7 @@ class Training:
                         "written. Lower train.learning_rate, or set train.precision=float32."
                     )
                 progress.step += 1
-                if len(losses) == 1 and not self._step_s:
+                if not self._step_s:
                     seconds_left = self._seconds_left()  # The first step also builds the graph.
                 self._step_s.append(time.monotonic() - began)
                 done += 1 / max(self._pace(seconds_left), 1 / phase.epoch_steps)
