@@ -65,3 +65,15 @@ def test_timm_files_are_transposed_to_kerass_layout(tmp_path):
     save_file(tensors | {"layer1.2.conv1.weight": kernel}, tmp_path / "deeper.safetensors")
     with pytest.raises(InputError, match=r"layer1\.2\.conv1"):
         loaded(net="resnet18", weights=str(tmp_path / "deeper.safetensors"))
+
+
+def test_a_resnet50v2_file_of_kerass_layout_is_loaded(keras, tmp_path):
+    import h5py
+    from keras.src.legacy.saving.legacy_h5_format import save_weights_to_hdf5_group
+
+    application = keras.applications.ResNet50V2(include_top=False, weights=None)
+    with h5py.File(tmp_path / "resnet.h5", "w") as file:
+        save_weights_to_hdf5_group(file, application)
+    encoder = loaded(net="u_resnet50v2", weights=str(tmp_path / "resnet.h5"))
+    image = np.random.default_rng(0).normal(size=(2, 64, 64, 3)).astype(np.float32)
+    np.testing.assert_array_equal(encoder(image)[-1], application(image))
