@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def roadseg(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
 
     learner = Learner(member, 3, backend.precision_policy(member.precision, on_gpu), on_gpu)
     with tempfile.TemporaryDirectory() as folder:
-        save_network(learner.network, member, Path(folder))
+        save_network(learner.network, member, Path(folder), cycle(batch[0]))
         predictor = network_predictor(Path(folder), member, 3, device)
         predictor(IMAGES)
     return partial(learner.step, batch, 1e-5), partial(predictor, IMAGES)

@@ -16,5 +16,14 @@ def wants_gpu(device: str) -> bool:
 
 
 def cpu_has_bfloat16() -> bool:
+    return _cpu_has({"avx512_bf16", "amx_bf16"})
+
+
+def cpu_has_int8() -> bool:
+    """Without VNNI, sums of 8-bit products can overflow."""
+    return _cpu_has({"avx512_vnni", "avx_vnni"})
+
+
+def _cpu_has(flags: set[str]) -> bool:
     info = Path("/proc/cpuinfo")
-    return info.exists() and bool({"avx512_bf16", "amx_bf16"} & set(info.read_text().split()))
+    return info.exists() and bool(flags & set(info.read_text().split()))

@@ -8,6 +8,7 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
     keras.utils.set_random_seed(0)
     x = pixels = keras.Input((None, None, 3))
     for layer in (
+        layers.Conv2D(5, 2, 2),
         layers.SeparableConv2D(16, 3, padding="same", use_bias=False),
         layers.BatchNormalization(momentum=0.5),
         layers.DepthwiseConv2D(7, padding="same"),
@@ -23,7 +24,7 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
     quick.set_weights(start)
 
     random = np.random.default_rng(0)
-    images, targets = random.normal(size=(3, 20, 28, 3)), random.normal(size=(3, 20, 28, 1))
+    images, targets = random.normal(size=(3, 40, 56, 3)), random.normal(size=(3, 20, 28, 1))
     # A large epsilon makes each step follow the gradient's size, not just its sign.
     for network, adam in ((stock, keras.optimizers.Adam), (quick, FusedAdam)):
         network.compile(adam(0.1, epsilon=0.01), "mse")

@@ -45,7 +45,9 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
     np.testing.assert_array_equal(encoder(image)[-1], expected)
 
 
-def test_timm_files_are_transposed_to_kerass_layout(tmp_path):
+@pytest.fixture
+def tensors(tmp_path):
+    """A ResNet-18 as timm stores it, also written to model.safetensors."""
     names = {"kernel": "weight", "gamma": "weight", "beta": "bias"}
     names |= {"moving_mean": "running_mean", "moving_variance": "running_var"}
     random = np.random.default_rng(0)
@@ -55,6 +57,28 @@ def test_timm_files_are_transposed_to_kerass_layout(tmp_path):
         for weight in layer.weights
     }
     save_file(tensors, tmp_path / "model.safetensors")
+    return tensors
+
+
+def test_frozen_stages_stay_as_loaded(tensors, tmp_path):
+    from roadseg.training.learner import Learner
+
+    member = Member(net="resnet18", weights=str(tmp_path / "model.safetensors"), frozen_stages=2)
+    save_file({name: value / value[0].size for name, value in tensors.items()}, member.weights)
+    learner = Learner(member, 3, "float32", False)
+    encoder = learner.network.get_layer("encoder")
+    before = {layer.name: layer.get_weights() for layer in encoder.layers if layer.weights}
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 5), np.uint8)
+    learner.step((pixels[..., :3], pixels[..., 3:]), 0.01)
+    changed = {
+        name.partition(".")[0]
+        for name, weights in before.items()
+        if not all(map(np.array_equal, weights, encoder.get_layer(name).get_weights()))
+    }
+    assert changed == {"layer3", "layer4"}
+
+
+def test_timm_files_are_transposed_to_kerass_layout(tensors, tmp_path):
     encoder = loaded(net="resnet18", weights=str(tmp_path / "model.safetensors"))
     kernel = encoder.get_layer("layer2.0.conv1").get_weights()[0]
     assert kernel[0, 2, 5, 100] == tensors["layer2.0.conv1.weight"][100, 5, 0, 2]

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 
@@ -152,6 +153,16 @@ def test_the_forests_arrays_predict_as_scikit_learn_does():
     )
     found = forest_as_arrays(forest).road_probability(features[300:])
     np.testing.assert_allclose(found, forest.predict_proba(features[300:])[:, 1], atol=1e-6)
+
+
+def test_a_model_of_format_1_opens(model, scene_shards, tmp_path):
+    old = shutil.copytree(model, tmp_path / "old")
+    manifest = json.loads((old / "manifest.json").read_text()) | {"version": 1}
+    del manifest["member"]["frozen_stages"], manifest["member"]["keep"]
+    (old / "manifest.json").write_text(json.dumps(manifest))
+    image = read_original(scene_shards, ShardsManifest.read(scene_shards).shards[0]).image[None]
+    np.testing.assert_array_equal(load_predictor(old)(image), load_predictor(model)(image))
+    assert ModelManifest.read(old) == ModelManifest.read(model)
 
 
 def test_an_earlier_model_is_used_as_it_is(model, scene_shards, tmp_path):

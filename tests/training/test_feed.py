@@ -33,14 +33,25 @@ def test_batches_depend_only_on_seed_and_number(scene_shards):
 def test_masks_move_with_their_images(tmp_path, jitter, size, scale):
     rows, columns = np.indices(size)
     road = (((rows // 25 + columns // 40) % 2) * 255).astype(np.uint8)
-    # The fourth band escapes the colour jitter, so it must equal the mask exactly.
+    # The fourth band escapes the colour jitter, so it must equal the mask, to the 1/32 px of OpenCV's warps.
     write_versions(tmp_path, 0, np.dstack([road] * 5 + [np.full_like(road, 255)])[None])
     shard = Shard(number=0, item=item("a", size=size), fold=None)
     images, targets = Feed(tmp_path, [shard], Member(crop_px=64, scale=scale, jitter=jitter)).batch(0)
     assert images.shape == (8, 64, 64, 4)
-    assert np.abs(images[..., 3].astype(int) - targets[..., 0]).max() <= 1
+    assert np.abs(images[..., 3].astype(int) - targets[..., 0]).max() <= 255 / 32
     assert targets[..., 0].std() > 100
     assert targets[..., 1].min() == 255
+
+
+@pytest.mark.parametrize(("jitter", "mixes"), [("full", True), ("paper", False)])
+def test_pasted_boxes_bring_their_labels(tmp_path, jitter, mixes):
+    for number, road in enumerate((0, 255)):
+        write_versions(tmp_path, number, np.full((1, 64, 64, 3), (road, road, 255), np.uint8))
+    shards = [Shard(number=n, item=item(str(n), size=(64, 64)), fold=None) for n in range(2)]
+    images, targets = Feed(tmp_path, shards, Member(crop_px=64, batch_size=32, jitter=jitter)).batch(0)
+    np.testing.assert_array_equal(images[..., 0], targets[..., 0])
+    mixed = np.ptp(targets[..., 0], axis=(1, 2)) > 0
+    assert (mixed.any(), mixed.all()) == (mixes, False)
 
 
 def test_validation_images_are_neither_warped_nor_trained_on(scene_shards):

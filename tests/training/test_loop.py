@@ -46,6 +46,11 @@ def test_the_best_epoch_survives_an_interruption(tmp_path):
     assert sorted(path.name for path in Path(store.folder).iterdir()) == ["00002.npz", "00003.npz"]
 
 
+def test_the_last_epoch_is_kept_on_request():
+    learner, _, kept = train([0.5, 0.8, 0.6], epochs=3, keep="last")
+    assert (kept, learner.weights[0]) == (2, 3)
+
+
 def test_a_half_written_checkpoint_falls_back_to_the_one_before(tmp_path):
     store = Checkpoints(tmp_path, "key")
     train([0.1, 0.2], store, epochs=2)

@@ -60,12 +60,14 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
     KIND: ClassVar[str]
     VERSION: ClassVar[int]
+    OLDER: ClassVar[tuple[int, ...]] = ()
+    """Earlier versions that only lack fields, whose defaults say what those versions did."""
     OPTIONAL: ClassVar[tuple[str, ...]] = ()
     """Patterns of the files that no reader needs, which users may edit or delete."""
 
     @classmethod
     def read(cls, folder: storage.Uri) -> Self:
-        """The manifest of a whole artifact of this kind and format version."""
+        """The manifest of a whole artifact of this kind, in a format version that can be read."""
         content = _content(folder)
         header = None if content is None else _header(folder, content)
         if content is None or header is None:
@@ -79,7 +81,7 @@ class Manifest(BaseModel):
             raise InputError(
                 f"{folder} is an artifact of kind '{header.kind}'. Give one of kind '{cls.KIND}'."
             )
-        if header.version != cls.VERSION:
+        if header.version not in (cls.VERSION, *cls.OLDER):
             fix = "Upgrade roadseg" if header.version > cls.VERSION else "Rerun the step that made it"
             raise InputError(
                 f"{folder} has {cls.KIND} format {header.version}, and this roadseg reads format "

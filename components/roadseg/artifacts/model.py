@@ -3,7 +3,8 @@
 manifest.json       ModelManifest
 network.keras       the network (any Keras 3 backend), from 0..255 pixels to logits
 graph.xml, .bin     the same network as an OpenVINO graph, which runs on CPUs without TensorFlow
-classifier.npz      in place of those three, the arrays of a `logistic` or `forest` baseline
+int8.xml, .bin      for a U-Xception, a quicker 8-bit copy of that graph
+classifier.npz      in place of those, the arrays of a `logistic` or `forest` baseline
 logs/               TensorBoard events
 """
 
@@ -17,6 +18,7 @@ from roadseg.settings.training import Member
 
 NETWORK = "network.keras"
 GRAPH = "graph.xml"
+INT8_GRAPH = "int8.xml"
 CLASSIFIER = "classifier.npz"
 LOGS = "logs"
 
@@ -34,7 +36,8 @@ class Epoch(BaseModel):
 
 class ModelManifest(Manifest):
     KIND = "model"
-    VERSION = 1
+    VERSION = 2
+    OLDER = (1,)
     OPTIONAL = (f"{LOGS}/*",)
 
     member: Member

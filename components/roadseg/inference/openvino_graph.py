@@ -21,24 +21,29 @@ def import_openvino() -> ModuleType:
     return openvino  # type: ignore[no-any-return]
 
 
+def compile_for(model: Any, shape: tuple[int, ...]) -> Any:
+    """Fixed shapes run faster than dynamic ones."""
+    fixed = model.clone()
+    fixed.reshape(list(shape))
+    # Pinned threads of members that predict side by side would all land on the first cores.
+    options = {"INFERENCE_NUM_THREADS": thread_count(), "ENABLE_CPU_PINNING": False}
+    return _core().compile_model(fixed, "CPU", options)
+
+
+@functools.cache
+def _core() -> Any:
+    return import_openvino().Core()
+
+
 class Graph:
     def __init__(self, path: Path) -> None:
-        self._openvino = import_openvino()
-        self._core = self._openvino.Core()
         try:
-            self._model = self._core.read_model(path)
+            self.model = _core().read_model(path)
         except RuntimeError:
             raise InputError(f"{path} is damaged. Copy or train the model again.") from None
-        # Fixed shapes run faster than dynamic ones; each holds its own packed copy of the weights.
-        self._compiled = functools.lru_cache(2)(self._compile)
+        # Each shape holds its own packed copy of the weights.
+        self._compiled = functools.lru_cache(2)(functools.partial(compile_for, self.model))
 
     def logits(self, pixels: Bytes) -> Floats:
         compiled = self._compiled((1, *pixels.shape[1:]))
         return np.concatenate([compiled(image[None].astype(np.float32))[0] for image in pixels])
-
-    def _compile(self, shape: tuple[int, ...]) -> Any:
-        model = self._model.clone()
-        model.reshape(list(shape))
-        # Pinned threads of members that predict side by side would all land on the first cores.
-        options = {"INFERENCE_NUM_THREADS": thread_count(), "ENABLE_CPU_PINNING": False}
-        return self._core.compile_model(model, "CPU", options)

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from roadseg.arrays import Bytes, Floats
-from roadseg.artifacts.model import CLASSIFIER, GRAPH, ModelManifest
+from roadseg.artifacts.model import CLASSIFIER, GRAPH, INT8_GRAPH, ModelManifest
 from roadseg.errors import InputError
-from roadseg.hardware import wants_gpu
+from roadseg.hardware import cpu_has_int8, wants_gpu
 from roadseg.networks import backend
 from roadseg.settings.training import CLASSICAL_NETS, Member
 
@@ -35,7 +35,8 @@ def network_predictor(model_folder: Path, member: Member, bands: int, device: st
     if not on_gpu and (model_folder / GRAPH).exists():
         from roadseg.inference.openvino_graph import Graph
 
-        return partial(predict_with, Graph(model_folder / GRAPH).logits, member.scale)
+        graph = INT8_GRAPH if cpu_has_int8() and (model_folder / INT8_GRAPH).exists() else GRAPH
+        return partial(predict_with, Graph(model_folder / graph).logits, member.scale)
     if not on_gpu:
         backend.start("cpu")
     from roadseg.networks.running import keras_logits

@@ -64,6 +64,12 @@ def _depthwise(x: Any, kernel: Any) -> Any:
     def gradients(upstream: Any) -> tuple[Any, Any]:
         count, height, width, channels = keras.ops.shape(x)
         size = kernel.shape[0]
+        # The forward kernel is twice as quick as oneDNN's own for the input's gradient.
+        of_input = convolve(upstream, tf.reverse(kernel, (0, 1)), "SAME")
+        if size <= 3:
+            return of_input, tf.nn.depthwise_conv2d_backprop_filter(
+                x, kernel.shape, upstream, [1] * 4, "SAME"
+            )
         # With the samples as further channels, the upstream map is a kernel that slides over the input.
         padded = tf.pad(tf.transpose(x, (1, 2, 0, 3)), [(size // 2, size // 2)] * 2 + [(0, 0)] * 2)
         per_sample = convolve(
@@ -71,15 +77,14 @@ def _depthwise(x: Any, kernel: Any) -> Any:
             tf.reshape(tf.transpose(upstream, (1, 2, 0, 3)), (height, width, count * channels, 1)),
             "VALID",
         )
-        of_kernel = tf.reduce_sum(tf.reshape(per_sample, (size, size, count, channels, 1)), 2)
-        return convolve(upstream, tf.reverse(kernel, (0, 1)), "SAME"), of_kernel
+        return of_input, tf.reduce_sum(tf.reshape(per_sample, (size, size, count, channels, 1)), 2)
 
     return convolve(x, kernel, "SAME"), gradients
 
 
 class _BatchNorm(layers.BatchNormalization):
     def call(self, inputs: Any, training: bool = False, mask: Any = None) -> Any:
-        if not training or inputs.dtype == tf.float16:  # The CPU kernel has no float16 form.
+        if not (training and self.trainable) or inputs.dtype == tf.float16:  # The kernel has no float16 form.
             return super().call(inputs, training=training)
         # The quick kernel needs a multiple of 16 channels, and most of Xception has 728. Seen as pairs of
         # neighbouring pixels, that fits. Even and odd columns then have their own, all but equal, statistics.
@@ -109,6 +114,16 @@ class _Dense(layers.Dense):
         return super().call(inputs)
 
 
+class _Conv(layers.Conv2D):
+    """Where its windows tile the input, as in ConvNeXt, a matrix product is up to four times as quick."""
+
+    def convolution_op(self, inputs: Any, kernel: Any) -> Any:
+        size = self.kernel_size[0]
+        if size == 1 or self.strides != (size, size) or self.padding != "valid":
+            return super().convolution_op(inputs, kernel)
+        return keras.ops.matmul(tf.nn.space_to_depth(inputs, size), tf.reshape(kernel, (-1, self.filters)))
+
+
 class _Depthwise(layers.DepthwiseConv2D):
     """oneDNN has no quick kernel gradient beyond 3x3; the stock one takes half of a ConvNeXt's step."""
 
@@ -122,7 +137,7 @@ class _Separable(layers.SeparableConv2D):
     """Xception's, with no stride or bias. Its 1x1 part runs twice as fast as a matrix product."""
 
     def call(self, inputs: Any) -> Any:
-        spread = keras.ops.depthwise_conv(inputs, self.depthwise_kernel, padding="same")
+        spread = _depthwise(inputs, tf.convert_to_tensor(self.depthwise_kernel))
         return keras.ops.matmul(spread, tf.squeeze(self.pointwise_kernel, (0, 1)))
 
 
@@ -130,6 +145,7 @@ _QUICK: dict[type, Any] = {
     layers.BatchNormalization: _BatchNorm,
     layers.LayerNormalization: _LayerNorm,
     layers.Dense: _Dense,
+    layers.Conv2D: _Conv,
     layers.DepthwiseConv2D: _Depthwise,
     layers.SeparableConv2D: _Separable,
 }

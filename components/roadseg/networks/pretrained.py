@@ -1,4 +1,4 @@
-"""Load an encoder's starting weights into a network."""
+"""Load an encoder's starting weights into a network, and freeze those that are to stay."""
 
 from pathlib import Path
 
@@ -42,6 +42,11 @@ def load_encoder_weights(network: keras.Model, member: Member) -> None:
                 f"{member.weights} does not hold weights for {member.net} ({reason}). "
                 f"Give a copy of {source_of(member.net)}."
             ) from None
+    # The layers that lead to each feature map. Not every encoder lists its finest map first.
+    stages = sorted((keras.Model(encoder.input, output).layers for output in encoder.outputs), key=len)
+    for stage in stages[: member.frozen_stages]:
+        for layer in stage:
+            layer.trainable = False
 
 
 def _load_keras(encoder: keras.Model, net: str, path: Path) -> None:

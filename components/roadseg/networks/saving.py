@@ -1,24 +1,28 @@
 """Write a trained network into a model folder, and read it back."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import keras
 
+from roadseg.arrays import Bytes
 from roadseg.artifacts.model import GRAPH, NETWORK
 from roadseg.errors import InputError
 from roadseg.inference.openvino_graph import import_openvino
+from roadseg.inference.quantizing import add_int8_graph
 from roadseg.networks.build import build_network
 from roadseg.settings.training import Member
 
 
-def save_network(trained: keras.Model, member: Member, folder: Path) -> None:
+def save_network(trained: keras.Model, member: Member, folder: Path, samples: Iterator[Bytes]) -> None:
     # A float32 twin, without the optimizer, runs on any machine.
     network = build_network(member, trained.input_shape[-1])
     network.set_weights(trained.get_weights())
     network.save(folder / NETWORK)
     if keras.backend.backend() == "tensorflow":
         _save_graph(network, folder / GRAPH)
+        add_int8_graph(folder, member, samples)
 
 
 def _save_graph(network: keras.Model, path: Path) -> None:

@@ -31,14 +31,16 @@ PRESETS: dict[str, dict[str, Any]] = {
             "net": "convnext_tiny",
             "scale": 0.5,
             "crop_px": 160,
-            "additional_epochs": 3,
-            "epochs": 11,
-            "epoch_steps": 250,
-            "minutes": 26,
+            "frozen_stages": 1,
+            "additional_epochs": 2,
+            "epochs": 7,
+            "epoch_steps": 240,
+            "minutes": 12.5,  # Two members train at a time.
+            # A member's few validation images can tell neither its epochs apart nor its worth (below).
+            "keep": "last",
         },
-        "members": [{}, {"scale": 0.75, "crop_px": 192, "epoch_steps": 180}],
+        "members": [{}, {"scale": 0.6}, {"scale": 0.45}, {"scale": 0.55}],
         "predict": {"tta": "d4"},
-        # Six validation images each say more about the folds than about the members.
         "ensemble": {"weighting": "equal"},
     },
     "demo": {

@@ -63,7 +63,7 @@ class Member(Section):
     batch_size: int = Field(8, ge=1, le=1024)
     """Samples in a step."""
     jitter: Literal["full", "paper", "none"] = "full"
-    """Changes made to each sample: rotation, zoom, flips and colour; the 2020 set; or none."""
+    """Changes made to each sample: rotation, zoom, flips, colour and CutMix; the 2020 set; or none."""
 
     epochs: int = Field(60, ge=1)
     """Epochs on the main data."""
@@ -79,12 +79,16 @@ class Member(Section):
     """Peak learning rate on the additional data. Defaults to `learning_rate`."""
     encoder_rate: float = Field(0.3, ge=0, le=1)
     """The learning rate of a pretrained encoder, as a share of the decoder's."""
+    frozen_stages: int = Field(0, ge=0, le=4)
+    """The first stages of a pretrained encoder that stay as they are. They cost a third as much."""
     schedule: Literal["cosine", "plateau"] = "cosine"
     """`cosine` warms up, then decays to zero. `plateau` halves the rate when the score stalls."""
     plateau_epochs: int = Field(3, ge=1)
     """Under `plateau`, the rate halves after this many epochs without gain."""
     patience: int | None = Field(None, ge=1)
     """A phase stops early after this many epochs without gain."""
+    keep: Literal["best", "last"] = "best"
+    """The epoch whose weights a phase ends with: the best on validation data, or the last."""
 
     loss: Literal["dice", "cross_entropy", "both"] = "both"
     """Soft Dice over the batch, binary cross-entropy, or their sum."""

@@ -3,9 +3,10 @@
 import itertools
 import math
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from roadseg.arrays import Bytes
@@ -38,12 +39,23 @@ class Feed:
         with thread_pool() as pool:
             yield from in_order(pool, self.batch, itertools.count(first), lambda: ahead)
 
-    def batch(self, step: int) -> Batch:
-        size = self._member.batch_size
-        samples = np.stack([self._sample(number) for number in range(step * size, (step + 1) * size)])
-        return np.ascontiguousarray(samples[..., :-2]), np.ascontiguousarray(samples[..., -2:])
+    def images(self) -> Iterator[Bytes]:
+        """Single samples without end."""
+        return (self._sample(number)[0] for number in itertools.count())
 
-    def _sample(self, number: int) -> Bytes:
+    def batch(self, step: int) -> Batch:
+        member, size = self._member, self._member.batch_size
+        samples = [self._sample(number) for number in range(step * size, (step + 1) * size)]
+        images, targets = map(np.stack, zip(*samples, strict=True))
+        # CutMix: with few images, it keeps a network from learning each one's layout by heart.
+        random = np.random.default_rng([member.seed, 2, step])
+        for index in range(size):
+            if random.random() < transforms.MIXED_SHARE[member.jitter]:
+                box = transforms.pasted_box(self.crop_px, random)
+                images[index][box], targets[index][box] = (part[box] for part in samples[index - 1])
+        return images, targets
+
+    def _sample(self, number: int) -> tuple[Bytes, Bytes]:
         member = self._member
         round_number, place = divmod(number, len(self._deck))
         order = np.random.default_rng([member.seed, 0, round_number]).permutation(len(self._deck))
@@ -51,7 +63,8 @@ class Feed:
         versions = open_versions(self._folder, self._deck[order[place]])
         warped = len(versions) > 1 and random.random() < transforms.WARPED_SHARE[member.jitter]
         pixels = versions[random.integers(1, len(versions)) if warped else 0]
-        return self._jitter(self._crop(pixels, random), random)
+        image, target = map(self._fit, _split(self._crop(pixels, random)))
+        return self._jitter(image, target, random)
 
     def _crop(self, pixels: Bytes, random: np.random.Generator) -> Bytes:
         side = round(self.crop_px / self._member.scale)
@@ -63,12 +76,14 @@ class Feed:
             )
             for size in pixels.shape[:2]
         )
-        crop = np.asarray(pixels[top : top + side, left : left + side])
+        return np.asarray(pixels[top : top + side, left : left + side])
+
+    def _fit(self, crop: Bytes) -> Bytes:
         rows, columns = (min(scaled(size, self._member.scale), self.crop_px) for size in crop.shape[:2])
         margins = ((0, self.crop_px - rows), (0, self.crop_px - columns), (0, 0))
         return np.pad(resize(crop, rows, columns), margins, "symmetric")
 
-    def _jitter(self, pixels: Bytes, random: np.random.Generator) -> Bytes:
+    def _jitter(self, image: Bytes, target: Bytes, random: np.random.Generator) -> tuple[Bytes, Bytes]:
         # A Compose holds its random state, so threads cannot share one.
         own = self._per_thread
         if not hasattr(own, "geometry"):
@@ -76,7 +91,16 @@ class Feed:
             own.colour = transforms.colour_jitter(self._member.jitter)
         for transform in (own.geometry, own.colour):
             transform.set_random_seed(int(random.integers(2**62)))
-        pixels = np.array(own.geometry(image=pixels)["image"])
-        if pixels.shape[2] - 2 >= 3:
-            pixels[..., :3] = own.colour(image=np.ascontiguousarray(pixels[..., :3]))["image"]
-        return pixels
+        moved = own.geometry(image=image, mask=target)
+        image = moved["image"]
+        if image.shape[2] >= 3:
+            image[..., :3] = own.colour(image=np.ascontiguousarray(image[..., :3]))["image"]
+        return image, moved["mask"]
+
+
+def _split(pixels: Bytes) -> tuple[Bytes, Bytes]:
+    """Into image and target. NumPy would copy them a few bytes at a time."""
+    height, width, channels = pixels.shape
+    image, target = (np.empty((height, width, count), np.uint8) for count in (channels - 2, 2))
+    cv2.mixChannels([pixels], [image, target], np.arange(channels).repeat(2).tolist())
+    return image, target

@@ -70,7 +70,7 @@ class Fitting:
         score = partial(self._validation_iou, learner.predict) if self.validation else None
         live_logs = partial(write_events, store.folder if store else folder)
         history, kept_epoch = Training(learner, member, feeds, score, store, started, live_logs).run()
-        save_network(learner.network, member, folder)
+        save_network(learner.network, member, folder, feeds["main"].images())
         write_events(folder, history)
         return Fitted(learner.predict, tuple(history), kept_epoch, store)
 

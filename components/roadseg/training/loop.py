@@ -86,7 +86,7 @@ class Training:
             seconds=time.monotonic() - began,
             ended_s=time.time(),
         )
-        if progress.record(epoch, self.member) and self.validation_iou:
+        if progress.record(epoch, self.member) and self.validation_iou and self.member.keep == "best":
             self._best = self.learner.weights
         progress.seconds = time.monotonic() - self.started
         if self.checkpoints:

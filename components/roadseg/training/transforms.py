@@ -3,6 +3,7 @@
 import os
 
 import cv2
+import numpy as np
 
 # Without this, importing albumentations asks PyPI for its newest version.
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
@@ -11,6 +12,8 @@ import albumentations as alb
 
 # How often a sample comes from a warped copy. In 2020, elastic was one of four choices at one in two.
 WARPED_SHARE = {"full": 1 / 4, "paper": 1 / 8, "none": 0}
+# How often a sample gets a rectangle of another pasted in, with its labels.
+MIXED_SHARE = {"full": 1 / 2, "paper": 0, "none": 0}
 _SMOOTH = {"border_mode": cv2.BORDER_REFLECT_101, "mask_interpolation": cv2.INTER_LINEAR, "p": 1}
 
 
@@ -61,3 +64,10 @@ def colour_jitter(kind: str) -> alb.Compose:
         "none": [],
     }
     return alb.Compose(steps[kind], strict=True)
+
+
+def pasted_box(side_px: int, random: np.random.Generator) -> tuple[slice, ...]:
+    """The rows and columns of a sample that another one covers."""
+    sizes = (random.uniform(0.3, 0.8, 2) * side_px).astype(int)
+    starts = random.integers(side_px - sizes + 1)
+    return tuple(map(slice, starts, starts + sizes))

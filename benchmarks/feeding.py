@@ -1,0 +1,88 @@
+"""How busy the input pipeline keeps the device.
+
+    python -m benchmarks.feeding --shards SHARDS --set device=gpu
+
+SHARDS is from `roadseg augment`. Member 0 takes steps on one batch held in memory, and on fresh batches, in
+turns. The first time over the second is the share of a training that does not wait for data. On a
+GPU, nvidia-smi's own figure for the fresh batches is given too.
+"""
+
+import argparse
+import itertools
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+
+from roadseg.artifacts.shards import ShardsManifest
+from roadseg.networks import backend
+from roadseg.settings.loading import load_settings
+from roadseg.training.feed import Batch, Feed
+
+ROUNDS = 3
+ROUND_S = 4
+
+
+def seconds_each(work: Callable[[Batch], object], batches: Iterator[Batch]) -> float:
+    started, count = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - started) < ROUND_S:
+        work(next(batches))
+        count += 1
+    return seconds / count
+
+
+@contextmanager
+def gpu_use(percents: list[int]) -> Iterator[None]:
+    command = [
+        "nvidia-smi",
+        "--id=0",
+        "--query-gpu=utilization.gpu",
+        "--format=csv,noheader,nounits",
+        "-lms",
+        "200",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as sampler:
+        try:
+            yield
+        finally:
+            sampler.terminate()
+        percents += map(int, sampler.stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shards", type=Path, required=True)
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--set", action="append", default=[])
+    arguments = parser.parse_args()
+    settings = load_settings(arguments.preset, None, ["train.weights=none", *arguments.set])
+    member, shards = settings.members[0], ShardsManifest.read(arguments.shards)
+    on_gpu = backend.start(settings.device)
+    from roadseg.training.learner import Learner
+
+    policy = backend.precision_policy(member.precision, on_gpu)
+    learner = Learner(member, len(shards.imagery.bands), policy, on_gpu)
+    feed = Feed(arguments.shards, shards.training(member.fold, "main"), member)
+    held = feed.batch(0)
+    learner.step(held, 1e-5)  # Builds the graph.
+
+    def step(batch: Batch) -> None:
+        learner.step(batch, 1e-5)
+
+    shares, percents = [], []
+    with closing(feed.batches(0)) as fresh:
+        alone = seconds_each(lambda batch: None, fresh)
+        for _ in range(ROUNDS):
+            unfed = seconds_each(step, itertools.repeat(held))
+            with gpu_use(percents) if on_gpu else nullcontext():
+                shares.append(unfed / seconds_each(step, fresh))
+    print(f"The input pipeline alone: {held[0][..., 0].size / alone / 1e3:,.0f} kpx/s")
+    print(f"Not waiting for data: {statistics.median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})")
+    if on_gpu:
+        print(f"GPU in use: {statistics.fmean(percents):.0f}%")
+
+
+if __name__ == "__main__":
+    main()
