@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("--preset", default="default")
     parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
-    settings = load_settings(arguments.preset, None, ["train.weights=none", *arguments.set])
+    settings = load_settings(arguments.preset, None, arguments.set)
     member, shards = settings.members[0], ShardsManifest.read(arguments.shards)
     on_gpu = backend.start(settings.device)
     from roadseg.training.learner import Learner
@@ -74,10 +74,11 @@ def main() -> None:
     shares, percents = [], []
     with closing(feed.batches(0)) as fresh:
         alone = seconds_each(lambda batch: None, fresh)
-        for _ in range(ROUNDS):
-            unfed = seconds_each(step, itertools.repeat(held))
-            with gpu_use(percents) if on_gpu else nullcontext():
-                shares.append(unfed / seconds_each(step, fresh))
+    for _ in range(ROUNDS):
+        unfed = seconds_each(step, itertools.repeat(held))
+        # Started anew, so that no batch is made ahead of the clock.
+        with closing(feed.batches(0)) as fresh, gpu_use(percents) if on_gpu else nullcontext():
+            shares.append(unfed / seconds_each(step, fresh))
     print(f"The input pipeline alone: {held[0][..., 0].size / alone / 1e3:,.0f} kpx/s")
     print(f"Not waiting for data: {statistics.median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})")
     if on_gpu:

@@ -1,11 +1,12 @@
 """Train the peer for a given time on roadseg's batches, and score it on held-out pairs.
 
     PYTHONPATH=components PEER_PYTHON -m benchmarks.peer.accuracy --shards SHARDS --held-out DATASET \
-        --preset cpu --set train.minutes=28
+        --set train.minutes=29 --set train.epoch_steps=1000
 
 SHARDS is from `roadseg augment`, DATASET from `roadseg fetch`. The peer takes member 0's encoder, scale,
-crops, augmentation and schedule, keeps its best epoch, and tunes its threshold on that member's validation
-images. It has both cores to itself, and writes no checkpoints.
+crops, augmentation, schedule and choice of epoch, and tunes its threshold on that member's validation
+images. It trains all of its encoder, has both cores to itself, and writes no checkpoints. Plan more steps
+than fit, so that it uses all of its time.
 """
 
 import argparse

@@ -33,8 +33,8 @@ def test_files_that_readers_do_not_need_may_change(box):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3}, "format 3.*reads format 2. Upgrade roadseg"),
-        ({"version": 1}, "format 1.*reads format 2. Rerun"),
+        ({"version": 3}, "format 3.*writes format 2. Upgrade roadseg"),
+        ({"version": 1}, "format 1.*writes format 2. Rerun"),
         ({"kind": "crate"}, "kind 'crate'. Give one of kind 'box'"),
         ({"label": 5}, "bad values: label"),
     ],

@@ -49,6 +49,15 @@ def test_a_copy_that_changes_the_maps_is_dropped(folder):
     assert sorted(path.name for path in folder.iterdir()) == ["graph.bin", GRAPH]
 
 
+def test_a_u_xception_is_stored_with_a_copy(keras, tmp_path):
+    from roadseg.networks.build import build_network
+    from roadseg.networks.saving import save_network
+
+    member = Member(attention=True)
+    save_network(build_network(member, 5), member, tmp_path, iter(IMAGES[..., [0, 1, 2, 0, 1]]))
+    assert (tmp_path / "int8.bin").stat().st_size < (tmp_path / "graph.bin").stat().st_size / 3
+
+
 def test_float32_members_get_no_copy(folder):
     quantizing.add_int8_graph(folder, Member(precision="float32"), iter(IMAGES))
     assert not (folder / INT8_GRAPH).exists()

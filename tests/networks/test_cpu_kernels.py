@@ -1,5 +1,7 @@
 import numpy as np
 
+from roadseg.settings.training import Member
+
 
 def test_the_quick_kernels_train_like_the_stock_layers(keras):
     from roadseg.networks.cpu_kernels import FusedAdam, with_cpu_kernels
@@ -21,7 +23,6 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
     quick = with_cpu_kernels(stock)
     assert not {type(layer) for layer in quick.layers[1:]} & {type(layer) for layer in stock.layers}
     start = stock.get_weights()
-    quick.set_weights(start)
 
     random = np.random.default_rng(0)
     images, targets = random.normal(size=(3, 40, 56, 3)), random.normal(size=(3, 20, 28, 1))
@@ -47,3 +48,10 @@ def test_batch_norm_over_pixel_pairs_matches_on_smooth_maps(keras):
         network.set_weights(start)
     np.testing.assert_allclose(quick(maps, training=True), stock(maps, training=True), atol=1e-3)
     np.testing.assert_allclose(quick.get_weights(), stock.get_weights(), rtol=0.01)
+
+
+def test_training_starts_from_the_first_three_bands(keras):
+    from roadseg.training.learner import Learner
+
+    mix = Learner(Member(net="unet"), 4, "float32", False).weights[0]
+    np.testing.assert_array_equal(mix[0, 0], np.eye(4, 3))

@@ -117,3 +117,10 @@ def test_bad_settings_name_the_key_and_the_fix(assignments, message):
         load(*assignments)
     assert message in str(error.value)
     assert "\n" not in str(error.value)
+
+
+def test_a_config_saved_by_0_1_0_keeps_its_recipe_over_a_preset(tmp_path):
+    saved = load_settings("paper")
+    lacking = {"members": {"__all__": {"frozen_stages", "keep"}}}
+    (tmp_path / "config.json").write_text(saved.model_dump_json(exclude=lacking))
+    assert load_settings("cpu", str(tmp_path / "config.json")) == saved

@@ -61,7 +61,7 @@ class Manifest(BaseModel):
     KIND: ClassVar[str]
     VERSION: ClassVar[int]
     OLDER: ClassVar[tuple[int, ...]] = ()
-    """Earlier versions that only lack fields, whose defaults say what those versions did."""
+    """Earlier versions that only lack optional files, and fields whose defaults hold for them."""
     OPTIONAL: ClassVar[tuple[str, ...]] = ()
     """Patterns of the files that no reader needs, which users may edit or delete."""
 
@@ -84,7 +84,7 @@ class Manifest(BaseModel):
         if header.version not in (cls.VERSION, *cls.OLDER):
             fix = "Upgrade roadseg" if header.version > cls.VERSION else "Rerun the step that made it"
             raise InputError(
-                f"{folder} has {cls.KIND} format {header.version}, and this roadseg reads format "
+                f"{folder} has {cls.KIND} format {header.version}, and this roadseg writes format "
                 f"{cls.VERSION}. {fix}."
             )
         _check_files(folder, header.files)

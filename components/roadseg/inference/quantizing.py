@@ -77,7 +77,8 @@ def _replace(layer: Any, low: Floats, high: Floats) -> None:
     """Each input channel becomes `low + byte * step`, with both folded into the weights."""
     openvino = import_openvino()
     ops = openvino.opset13
-    span = np.maximum(high - low, 1e-6)
+    # A channel that is silent on these images may not be on others.
+    span = np.maximum(high - low, max((high - low).max() / 100, 1e-6))
     # A step for each channel burdens the weights, and one for all drowns quiet channels. Meet halfway
     # (SmoothQuant, Xiao et al. 2023).
     step = _HEADROOM * np.sqrt(span * span.max()) / 255

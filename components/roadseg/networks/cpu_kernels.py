@@ -14,13 +14,15 @@ from keras import layers
 
 
 def with_cpu_kernels(network: keras.Model) -> keras.Model:
-    """The same network, its weights in the same order, freshly initialised where a layer was swapped."""
+    """The same network, with the same weights in the same order."""
 
     def swap(layer: layers.Layer) -> layers.Layer:
         quick = _QUICK.get(type(layer))
         return quick.from_config(layer.get_config()) if quick else layer
 
-    return keras.models.clone_model(network, clone_function=swap, recursive=True)
+    twin = keras.models.clone_model(network, clone_function=swap, recursive=True)
+    twin.set_weights(network.get_weights())
+    return twin
 
 
 def _fused(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -19,7 +19,12 @@ from roadseg.settings.run import MAX_MEMBERS, Settings
 from roadseg.settings.training import PAPER_NETS, PRETRAINED_NETS, SCALED_NETS, AugmentSettings, Member
 
 # Keys that only some nets have.
-_NEEDS = {"decoder": PAPER_NETS, "scale": SCALED_NETS, "weights": PRETRAINED_NETS}
+_NEEDS = {
+    "decoder": PAPER_NETS,
+    "scale": SCALED_NETS,
+    "weights": PRETRAINED_NETS,
+    "frozen_stages": PRETRAINED_NETS,
+}
 _WHOLE: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
 
 

@@ -31,15 +31,13 @@ PRESETS: dict[str, dict[str, Any]] = {
             "net": "convnext_tiny",
             "scale": 0.5,
             "crop_px": 160,
-            "frozen_stages": 1,
             "additional_epochs": 2,
             "epochs": 7,
             "epoch_steps": 240,
             "minutes": 12.5,  # Two members train at a time.
-            # A member's few validation images can tell neither its epochs apart nor its worth (below).
-            "keep": "last",
         },
-        "members": [{}, {"scale": 0.6}, {"scale": 0.45}, {"scale": 0.55}],
+        # A member's few validation images are too few to choose its epoch, or its weight in the ensemble.
+        "members": [{"scale": scale, "frozen_stages": 1, "keep": "last"} for scale in (0.5, 0.6, 0.45, 0.55)],
         "predict": {"tta": "d4"},
         "ensemble": {"weighting": "equal"},
     },

@@ -80,7 +80,7 @@ class Member(Section):
     encoder_rate: float = Field(0.3, ge=0, le=1)
     """The learning rate of a pretrained encoder, as a share of the decoder's."""
     frozen_stages: int = Field(0, ge=0, le=4)
-    """The first stages of a pretrained encoder that stay as they are. They cost a third as much."""
+    """The first stages of a pretrained encoder that stay as loaded. With `weights=none`, all learn."""
     schedule: Literal["cosine", "plateau"] = "cosine"
     """`cosine` warms up, then decays to zero. `plateau` halves the rate when the score stalls."""
     plateau_epochs: int = Field(3, ge=1)
@@ -95,7 +95,8 @@ class Member(Section):
     road_weight: float = Field(1, gt=0, le=1000)
     """Weight of road pixels in the loss. Background weighs 1."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """Arithmetic of training. `auto` takes 16 bits where the hardware computes in them."""
+    """Arithmetic of training. `auto` takes 16 bits where the hardware computes in them.
+    `float32` also leaves out a U-Xception's 8-bit graph for prediction."""
 
     @model_validator(mode="before")
     @classmethod
@@ -109,6 +110,8 @@ class Member(Section):
     def _check(self) -> Self:
         if self.net not in PRETRAINED_NETS and self.weights != "none":
             raise ValueError(f"{self.net} has no pretrained encoder. Set weights=none")
+        if self.net not in PRETRAINED_NETS and self.frozen_stages:
+            raise ValueError(f"{self.net} has no pretrained encoder. Set frozen_stages=0")
         if self.decoder == "paper" and self.net not in PAPER_NETS:
             raise ValueError(f"{self.net} has no 2020 decoder. Set decoder=lean")
         if self.net not in SCALED_NETS and self.scale != 1:
