@@ -66,12 +66,6 @@ def _depthwise(x: Any, kernel: Any) -> Any:
     def gradients(upstream: Any) -> tuple[Any, Any]:
         count, height, width, channels = keras.ops.shape(x)
         size = kernel.shape[0]
-        # The forward kernel is twice as quick as oneDNN's own for the input's gradient.
-        of_input = convolve(upstream, tf.reverse(kernel, (0, 1)), "SAME")
-        if size <= 3:
-            return of_input, tf.nn.depthwise_conv2d_backprop_filter(
-                x, kernel.shape, upstream, [1] * 4, "SAME"
-            )
         # With the samples as further channels, the upstream map is a kernel that slides over the input.
         padded = tf.pad(tf.transpose(x, (1, 2, 0, 3)), [(size // 2, size // 2)] * 2 + [(0, 0)] * 2)
         per_sample = convolve(
@@ -79,7 +73,8 @@ def _depthwise(x: Any, kernel: Any) -> Any:
             tf.reshape(tf.transpose(upstream, (1, 2, 0, 3)), (height, width, count * channels, 1)),
             "VALID",
         )
-        return of_input, tf.reduce_sum(tf.reshape(per_sample, (size, size, count, channels, 1)), 2)
+        of_kernel = tf.reduce_sum(tf.reshape(per_sample, (size, size, count, channels, 1)), 2)
+        return convolve(upstream, tf.reverse(kernel, (0, 1)), "SAME"), of_kernel
 
     return convolve(x, kernel, "SAME"), gradients
 
@@ -139,7 +134,7 @@ class _Separable(layers.SeparableConv2D):
     """Xception's, with no stride or bias. Its 1x1 part runs twice as fast as a matrix product."""
 
     def call(self, inputs: Any) -> Any:
-        spread = _depthwise(inputs, tf.convert_to_tensor(self.depthwise_kernel))
+        spread = keras.ops.depthwise_conv(inputs, self.depthwise_kernel, padding="same")
         return keras.ops.matmul(spread, tf.squeeze(self.pointwise_kernel, (0, 1)))
 
 
