@@ -63,6 +63,14 @@ def smp(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     return partial(learner.step, batch, 1e-5), partial(learner.predict, IMAGES)
 
 
+def seconds_each(work: Work, at_least_s: float) -> float:
+    started, calls = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - started) < at_least_s:
+        work()
+        calls += 1
+    return seconds / calls
+
+
 def main() -> None:
     name, net, device, batch_size, side = sys.argv[1:]
     pixels = np.random.default_rng(0).integers(0, 256, (int(batch_size), int(side), int(side), 5), np.uint8)
@@ -71,11 +79,7 @@ def main() -> None:
     step, predict = contender(Member(net=net, weights="none"), batch, device)
     for line in sys.stdin:
         work, items = {"train": (step, 1), "predict": (predict, len(IMAGES))}[line.strip()]
-        started, calls = time.perf_counter(), 0
-        while (seconds := time.perf_counter() - started) < 2:
-            work()
-            calls += 1
-        print(seconds / calls / items, flush=True)
+        print(seconds_each(work, 2) / items, flush=True)
 
 
 if __name__ == "__main__":

@@ -8,29 +8,22 @@ GPU, nvidia-smi's own figure for the fresh batches is given too.
 """
 
 import argparse
-import itertools
 import statistics
 import subprocess
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+
+from benchmarks.contender import seconds_each
 
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.networks import backend
 from roadseg.settings.loading import load_settings
-from roadseg.training.feed import Batch, Feed
+from roadseg.training.feed import Feed
 
 ROUNDS = 3
 ROUND_S = 4
-
-
-def seconds_each(work: Callable[[Batch], object], batches: Iterator[Batch]) -> float:
-    started, count = time.perf_counter(), 0
-    while (seconds := time.perf_counter() - started) < ROUND_S:
-        work(next(batches))
-        count += 1
-    return seconds / count
 
 
 @contextmanager
@@ -66,19 +59,17 @@ def main() -> None:
     learner = Learner(member, len(shards.imagery.bands), policy, on_gpu)
     feed = Feed(arguments.shards, shards.training(member.fold, "main"), member)
     held = feed.batch(0)
-    learner.step(held, 1e-5)  # Builds the graph.
-
-    def step(batch: Batch) -> None:
-        learner.step(batch, 1e-5)
+    step = partial(learner.step, learning_rate=1e-5)
+    step(held)  # Builds the graph.
 
     shares, percents = [], []
     with closing(feed.batches(0)) as fresh:
-        alone = seconds_each(lambda batch: None, fresh)
+        alone = seconds_each(partial(next, fresh), ROUND_S)
     for _ in range(ROUNDS):
-        unfed = seconds_each(step, itertools.repeat(held))
+        unfed = seconds_each(partial(step, held), ROUND_S)
         # Started anew, so that no batch is made ahead of the clock.
         with closing(feed.batches(0)) as fresh, gpu_use(percents) if on_gpu else nullcontext():
-            shares.append(unfed / seconds_each(step, fresh))
+            shares.append(unfed / seconds_each(map(step, fresh).__next__, ROUND_S))
     print(f"The input pipeline alone: {held[0][..., 0].size / alone / 1e3:,.0f} kpx/s")
     print(f"Not waiting for data: {statistics.median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})")
     if on_gpu:

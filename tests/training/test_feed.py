@@ -42,6 +42,11 @@ def test_masks_move_with_their_images(tmp_path, jitter, size, scale):
     assert targets[..., 0].std() > 100
     assert targets[..., 1].min() == 255
 
+    # Two bands take the same path through OpenCV as the target's two channels.
+    write_versions(tmp_path, 0, np.dstack([road] * 3 + [np.full_like(road, 255)])[None])
+    images, targets = Feed(tmp_path, [shard], Member(crop_px=64, scale=scale, jitter=jitter)).batch(0)
+    np.testing.assert_array_equal(images[..., 0], targets[..., 0])
+
 
 @pytest.mark.parametrize(("jitter", "mixes"), [("full", True), ("paper", False)])
 def test_pasted_boxes_bring_their_labels(tmp_path, jitter, mixes):

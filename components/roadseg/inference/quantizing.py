@@ -19,7 +19,7 @@ MAX_DRIFT = 0.02
 """The most that the copy may change the road probabilities, as a share of their sum."""
 _SAMPLE_PIXELS = 2**20
 _MOST_SAMPLES = 32
-_LEAST_CHANNELS = 64  # Narrower layers gain nothing.
+_LEAST_CHANNELS = 64  # Narrower layers are a small part of the work.
 _HEADROOM = 1.2
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _input_ranges(model: Any, layers: Sequence[Any], images: Sequence[Bytes]) ->
 
 
 def _replace(layer: Any, low: Floats, high: Floats) -> None:
-    """Each input channel becomes `low + byte * step`, with both folded into the weights."""
+    """Each input channel becomes `(byte - zero) * step`, with zero and step folded into the weights."""
     openvino = import_openvino()
     ops = openvino.opset13
     # A channel that is silent on these images may not be on others.

@@ -42,9 +42,14 @@ def load_encoder_weights(network: keras.Model, member: Member) -> None:
                 f"{member.weights} does not hold weights for {member.net} ({reason}). "
                 f"Give a copy of {source_of(member.net)}."
             ) from None
+    if member.frozen_stages:
+        _freeze(encoder, member.frozen_stages)
+
+
+def _freeze(encoder: keras.Model, count: int) -> None:
     # The layers that lead to each feature map. Not every encoder lists its finest map first.
     stages = sorted((keras.Model(encoder.input, output).layers for output in encoder.outputs), key=len)
-    for stage in stages[: member.frozen_stages]:
+    for stage in stages[:count]:
         for layer in stage:
             layer.trainable = False
 
