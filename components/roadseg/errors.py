@@ -1,4 +1,4 @@
-"""The two failures that users see as a message in place of a traceback."""
+"""The failures that users see as a message in place of a traceback."""
 
 
 class RoadsegError(Exception):
@@ -11,3 +11,7 @@ class InputError(RoadsegError):
     """Bad input or settings. The message names the file or key, the cause and the fix."""
 
     exit_status = 2
+
+
+class TransientError(RoadsegError):
+    """A service did not answer, or failed in a way that may pass. A pod tries its step again."""
