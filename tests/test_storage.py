@@ -76,7 +76,7 @@ def test_a_missing_path_is_named(root, use):
         use(f"{root}/absent")
 
 
-@pytest.mark.parametrize("uri", ["", "s3://b/x", "GS://b/x", Path("gs://b/x"), "gs://", "gs://bucket/../x"])
+@pytest.mark.parametrize("uri", ["", "az://b/x", "GS://b/x", Path("gs://b/x"), "gs://", "gs://bucket/../x"])
 def test_other_addresses_do_not_become_local_folders(uri, tmp_path, monkeypatch, gcs):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="gs://bucket/"):

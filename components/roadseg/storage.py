@@ -1,4 +1,4 @@
-"""Files by URI: a local path or gs://bucket/name."""
+"""Files by URI: a local path, gs://bucket/name, s3://bucket/name or minio://bucket/name."""
 
 import io
 import re
@@ -7,30 +7,38 @@ from pathlib import Path
 from typing import BinaryIO
 
 from roadseg.errors import InputError
+from roadseg.stores.address import SCHEMES, scheme_of
 from roadseg.stores.base import Store, in_parallel
 from roadseg.stores.disk import Disk
 
 Uri = str | Path
+_ADVICE = "Give a local path, gs://bucket/name, s3://bucket/name or minio://bucket/name."
+# Path("gs://b") drops a slash, and would quietly become a local folder named "gs:".
+_NOT_LOCAL = re.compile(rf"[a-z][a-z0-9]+://|({'|'.join(SCHEMES)}):/", re.IGNORECASE)
 
 
 def is_remote(uri: Uri) -> bool:
-    return str(uri).startswith("gs://")
+    return scheme_of(str(uri)) is not None
 
 
 def store_of(uri: Uri) -> Store:
-    if is_remote(uri):
-        from roadseg.stores.bucket import Bucket  # Google's client is slow to import.
+    # The cloud libraries are slow to import.
+    if scheme_of(str(uri)) == "gs":
+        from roadseg.stores.gcs_bucket import GcsBucket
 
-        return Bucket()
-    # Path("gs://b") drops a slash, and would quietly become a local folder named "gs:".
-    if not str(uri) or re.match(r"[a-z][a-z0-9]+://|gs:/", str(uri), re.IGNORECASE):
-        raise InputError(f"Cannot use {str(uri)!r} as a path. Give a local path or gs://bucket/name.")
+        return GcsBucket()
+    if is_remote(uri):
+        from roadseg.stores.s3_bucket import S3Bucket
+
+        return S3Bucket(str(uri))
+    if not str(uri) or _NOT_LOCAL.match(str(uri)):
+        raise InputError(f"Cannot use {str(uri)!r} as a path. {_ADVICE}")
     return Disk()
 
 
 def join(uri: Uri, *names: str) -> str:
     if not str(uri):  # Often an unset shell variable; it must not come to mean the root folder.
-        raise InputError("A path is empty. Give a local path or gs://bucket/name.")
+        raise InputError(f"A path is empty. {_ADVICE}")
     return "/".join([str(uri).rstrip("/"), *names])
 
 

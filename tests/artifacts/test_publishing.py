@@ -11,8 +11,8 @@ from roadseg.artifacts.copying import copy_artifact
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError, RoadsegError
-from roadseg.stores.bucket import Bucket
 from roadseg.stores.disk import Disk
+from roadseg.stores.gcs_bucket import GcsBucket
 
 pytest_plugins = ["tests.servers.gcs"]
 
@@ -212,7 +212,7 @@ def stop_after(changes, patch):
 
         return call
 
-    for store, names in ((Disk, ("write", "move_in", "remove")), (Bucket, ("write", "remove"))):
+    for store, names in ((Disk, ("write", "move_in", "remove")), (GcsBucket, ("write", "remove"))):
         for name in names:
             patch.setattr(store, name, failing(getattr(store, name)))
 

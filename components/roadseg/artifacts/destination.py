@@ -8,6 +8,7 @@ from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, ledger_of_file, read_ledger
 from roadseg.artifacts.manifest import MANIFEST
 from roadseg.errors import InputError
+from roadseg.stores.address import parse
 
 
 def check_destination(
@@ -34,7 +35,7 @@ def check_file_destination(out: storage.Uri) -> tuple[str, str]:
         raise InputError(f"{out} is a folder or a device. Give --out the name of a file.")
     uri = str(out) if storage.is_remote(out) else os.path.realpath(out)
     folder, _, name = uri.rpartition("/")
-    if folder == "gs:/":
+    if storage.is_remote(out) and not parse(uri).name:
         raise InputError(f"{out} is a bucket. Give --out the name of a file in it.")
     around, _ = read_ledger(f"{folder}/{LEDGER}")
     if name in around.digests:

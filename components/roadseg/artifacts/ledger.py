@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.messages import some_of
-from roadseg.stores.base import ABSENT, BOOKKEEPING, Entry, in_parallel
+from roadseg.stores.base import ABSENT, BOOKKEEPING, Entry, Generation, in_parallel
 
 LEDGER = f"{BOOKKEEPING}ledger.json"
 
@@ -20,6 +20,8 @@ class Ledger(BaseModel):
     kind: str | None = None
     """Of the artifact; None for plain files."""
     finished: bool = True
+    claim: str = ""
+    """Unique to an unfinished publishing. On S3, equal ledgers can have the same generation."""
     digests: dict[str, list[str]] = {}
     """By file name. Until publishing ends, a file may have its earlier content or its new one."""
 
@@ -39,7 +41,7 @@ class Ledger(BaseModel):
                 return None
             if entry.name not in self.digests:
                 return f"roadseg did not write {entry.name} there"
-            if entry.digest() not in self.digests[entry.name]:
+            if not entry.has_md5_in(self.digests[entry.name]):
                 return f"{entry.name} was changed after roadseg wrote it"
             return None
 
@@ -53,7 +55,7 @@ def ledger_of_file(name: str) -> str:
     return f"{BOOKKEEPING}ledger-{name}.json"
 
 
-def read_ledger(uri: str) -> tuple[Ledger, int]:
+def read_ledger(uri: str) -> tuple[Ledger, Generation]:
     """The ledger and its generation. One that is absent or damaged vouches for no file."""
     entry = storage.store_of(uri).stat(uri)
     if entry is None:

@@ -6,6 +6,7 @@ the earlier writer fails at its next one.
 """
 
 import io
+import uuid
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -14,7 +15,7 @@ from roadseg import storage
 from roadseg.artifacts.destination import check_destination, check_file_destination
 from roadseg.artifacts.ledger import LEDGER, Ledger, ledger_of_file, read_ledger
 from roadseg.artifacts.manifest import MANIFEST, is_manifest, kind_of
-from roadseg.stores.base import ABSENT, Entry, OtherWriterError, in_parallel
+from roadseg.stores.base import ABSENT, Entry, Generation, OtherWriterError, in_parallel
 from roadseg.stores.disk import remove_if_empty
 
 WORK = ".work"
@@ -62,10 +63,10 @@ def _publish(
     )
     names = earlier.digests.keys() | digests.keys()
 
-    def record(ledger: Ledger, generation: int) -> int:
+    def record(ledger: Ledger, generation: Generation) -> Generation:
         return store.write(io.BytesIO(ledger.model_dump_json().encode()), ledger_uri, generation)
 
-    def put(name: str) -> int:
+    def put(name: str) -> Generation:
         return store.move_in(staged / name, storage.join(folder, name), generations.get(name, ABSENT))
 
     def drop(name: str) -> None:
@@ -83,7 +84,7 @@ def _publish(
     either = {name: sorted({*earlier.digests.get(name, ()), *final.digests.get(name, ())}) for name in names}
     # An edited file that is written again as it is loses nothing.
     Ledger(digests={name: either[name] for name in earlier.digests}).refuse_strangers(folder, in_the_way)
-    claim = record(Ledger(kind=final.kind, finished=False, digests=either), claim)
+    claim = record(Ledger(kind=final.kind, finished=False, claim=uuid.uuid4().hex, digests=either), claim)
     # Generations seen while the claim stands are older than anything that a later writer puts there.
     generations = {entry.name: entry.generation for entry in look() if entry.name in names}
     if read_ledger(ledger_uri)[1] != claim:

@@ -14,12 +14,12 @@ def kept_config(out: storage.Uri, settings: Settings) -> dict[str, bytes]:
     """The earlier run's file by name, if it gives these very settings. The new run keeps it."""
     uri = storage.join(out, CONFIG)
     written = read_ledger(storage.join(out, LEDGER))[0].digests.get(CONFIG)
-    if not written or not storage.file_size(uri):
+    if not written or not (entry := storage.store_of(uri).stat(uri)) or not entry.size_bytes:
         return {}
     with suppress(InputError):
         if load_settings(config=uri) == settings:
             return {CONFIG: storage.read_bytes(uri)}
-    if storage.file_digests(uri)[CONFIG] not in written:
+    if not entry.has_md5_in(written):
         raise InputError(
             f"Will not overwrite {uri}: it was edited, and this run has other settings. Give --config {uri} "
             "with no --set to run your edits, or move the file."

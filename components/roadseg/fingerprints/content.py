@@ -3,6 +3,7 @@
 import hashlib
 import json
 import posixpath
+import re
 
 from roadseg import storage
 from roadseg.rasters.archives import is_junk
@@ -45,6 +46,7 @@ def _tiles(mosaic: str) -> list[str]:
     """The files that a VRT draws on, which may lie anywhere."""
     from roadseg.rasters.listing import mosaic_tiles, read_mosaic  # It loads the image readers.
 
-    tiles = [tile.replace("/vsigs/", "gs://") for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic)]
+    named = (tile for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic))
+    tiles = [re.sub("^/vsi(gs|s3)/", r"\1://", tile) for tile in named]  # GDAL's own names for objects.
     # A bucket has no `..`. On a disk it stays, as it may follow a link.
-    return [posixpath.normpath(t).replace("gs:/", "gs://", 1) if storage.is_remote(t) else t for t in tiles]
+    return [posixpath.normpath(t).replace(":/", "://", 1) if storage.is_remote(t) else t for t in tiles]

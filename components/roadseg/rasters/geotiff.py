@@ -17,6 +17,7 @@ from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
+import roadseg.rasters.gdal_setup  # noqa: F401
 from roadseg import storage
 from roadseg.arrays import Flags
 from roadseg.errors import InputError

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from rasterio.features import rasterize
 
+import roadseg.rasters.gdal_setup  # noqa: F401
 from roadseg.arrays import Bytes
 from roadseg.rasters.grid import Grid
 

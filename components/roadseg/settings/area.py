@@ -98,7 +98,7 @@ class AreaSettings(Section):
 
     @property
     def files(self) -> dict[str, str]:
-        """The settings that name a local or gs:// file, by key."""
+        """The settings that name a local file or one in a bucket, by key."""
         cog = self.url if self.url and not is_web_address(self.url) else None
         named = {"polygons": self.polygons, "exclude": self.exclude, "osm_file": self.osm_file, "url": cog}
         return {key: uri for key, uri in named.items() if uri}

@@ -47,7 +47,7 @@ class Member(Section):
     attention: bool = False
     """Put additive attention gates on the skip connections."""
     weights: str = Field("imagenet", min_length=1)
-    """The encoder's starting weights: `imagenet`, `none`, or a file or `gs://` URI.
+    """The encoder's starting weights: `imagenet`, `none`, or a file, which may be in a bucket.
     `unet` and the baselines have none."""
     model: str | None = None
     """A trained model, such as `RUN/members/0/model`, to use as it is in place of training."""

@@ -1,7 +1,7 @@
-"""What the local disk and Google Cloud Storage have in common."""
+"""What the local disk and the buckets have in common."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from roadseg.errors import RoadsegError
 
 BOOKKEEPING = ".roadseg-"
 """Names that start like this are locks, unfinished copies and ledgers, never data."""
+Generation = int | str
 ABSENT = 0
 """The generation of a file that does not exist."""
 TRANSFER_THREADS = 10
@@ -32,12 +33,17 @@ class OtherWriterError(RoadsegError):
 class Entry:
     name: str
     size_bytes: int
-    generation: int
+    generation: Generation
     """Changes whenever the file is replaced."""
     modified_s: float
     """Since 1970."""
     digest: Callable[[], str]
-    """Reads a local file; a bucket already knows it."""
+    """Changes with the content, and is mostly its MD5. Reads a local file; a bucket already knows it."""
+    md5: Callable[[], str] | None = None
+    """For a store whose digest of roadseg's own files may be something else. It may download the file."""
+
+    def has_md5_in(self, md5s: Collection[str]) -> bool:
+        return self.digest() in md5s or (self.md5 is not None and self.md5() in md5s)
 
 
 class Store(Protocol):
@@ -53,9 +59,9 @@ class Store(Protocol):
     def open_read(self, uri: str) -> BinaryIO: ...
     def get_file(self, uri: str, path: Path) -> None: ...
     def local_copy(self, uri: str) -> AbstractContextManager[Path]: ...
-    def write(self, source: BinaryIO, uri: str, generation: int | None = None) -> int: ...
-    def move_in(self, path: Path, uri: str, generation: int) -> int: ...
-    def remove(self, uri: str, generation: int | None = None) -> None: ...
+    def write(self, source: BinaryIO, uri: str, generation: Generation | None = None) -> Generation: ...
+    def move_in(self, path: Path, uri: str, generation: Generation) -> Generation: ...
+    def remove(self, uri: str, generation: Generation | None = None) -> None: ...
     def staging(self, folder: str, name: str) -> AbstractContextManager[Path]: ...
 
 
@@ -63,10 +69,17 @@ def is_bookkeeping(name: str) -> bool:
     return any(part.startswith(BOOKKEEPING) for part in name.split("/"))
 
 
-def digest_of(path: Path) -> str:
+def md5_of(file: BinaryIO) -> str:
     """MD5, as a bucket lists that for its objects. It tells changed files, and guards no secret."""
+    md5 = hashlib.md5(usedforsecurity=False)
+    while chunk := file.read(1 << 20):
+        md5.update(chunk)
+    return md5.hexdigest()
+
+
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+        return md5_of(file)
 
 
 def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -1,152 +1,105 @@
-"""The store for gs:// URIs. The client library pages listings and retries 429, 5xx and broken connections."""
+"""What the bucket stores share: a prefix read as a folder, checked downloads, and staging on a disk."""
 
-import base64
 import io
-import mimetypes
-import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, Generic, TypeVar
 
-from google.api_core.exceptions import NotFound, PreconditionFailed
-from google.cloud.storage import Blob
-
-from roadseg.errors import InputError
-from roadseg.stores import gcs
-from roadseg.stores.base import BOOKKEEPING, Entry, OtherWriterError, in_parallel, is_bookkeeping
+from roadseg.errors import InputError, RoadsegError, TransientError
+from roadseg.stores.address import Address, has_odd_part, parse
+from roadseg.stores.base import BOOKKEEPING, Entry, Generation, in_parallel, is_bookkeeping
 from roadseg.stores.disk import needing_space
-from roadseg.stores.downloads import download, open_ranged
+from roadseg.stores.ranges import open_ranged
 from roadseg.stores.scratch import temporary_folder
 
-UPLOAD_CHUNK_BYTES = 16 << 20
-"""Each thread holds one in memory; the library's default is 100 MiB."""
+DOWNLOAD_ATTEMPTS = 3
+UPLOAD_MARK = "roadseg-upload"
+"""Metadata that is new for each upload. If a reply is lost, the retry trips over that very upload."""
+
+Version = TypeVar("Version")
+"""A service's description of one version of an object."""
 
 
-def _entry(blob: Blob, name: str) -> Entry:
-    def digest() -> str:
-        whole = _with_checksums(blob)
-        return base64.b64decode(whole.md5_hash or whole.crc32c).hex()  # Uploads in parts have no MD5.
-
-    return Entry(name, blob.size, blob.generation, blob.updated.timestamp(), digest)
+class ReplacedError(RoadsegError):
+    def __init__(self, uri: object) -> None:
+        super().__init__(f"{uri} was replaced or deleted while it was being read. Run the command again.")
 
 
-def _with_checksums(blob: Blob) -> Blob:
-    """Listings leave them out for objects under a customer-managed encryption key."""
-    return blob if blob.crc32c else _require(f"gs://{blob.bucket.name}/{blob.name}")
+def no_such_bucket(uri: object) -> InputError:
+    return InputError(f"Cannot reach {uri}: there is no such bucket. Check its name.")
 
 
-def _find(uri: str) -> Blob | None:
-    bucket, name = gcs.locate(uri)
-    with gcs.explained(uri):
-        return bucket.get_blob(name, retry=gcs.RETRY) if name and not name.endswith("/") else None
+class Bucket(ABC, Generic[Version]):
+    """A Store, given a service's requests. Its reads raise ReplacedError once their version is gone."""
 
+    @abstractmethod
+    def _look_up(self, address: Address) -> Version | None: ...
 
-def _require(uri: str) -> Blob:
-    if (blob := _find(uri)) is None:
-        raise InputError(f"Cannot read {uri}: no such object. Check the path.")
-    return blob
+    @abstractmethod
+    def _list(self, prefix: Address, limit: int | None) -> Iterator[tuple[str, Version]]:
+        """Objects by their full names. The caller will take no more than `limit`."""
 
+    @abstractmethod
+    def _entry(self, version: Version, name: str) -> Entry: ...
 
-def _below(uri: str, limit: int | None = None) -> Iterator[tuple[str, Blob]]:
-    bucket, name = gcs.locate(uri.rstrip("/"))
-    prefix = name and f"{name}/"  # Without the slash, run1 would match run10.
-    with gcs.explained(uri):
-        for blob in bucket.list_blobs(prefix=prefix, max_results=limit, retry=gcs.RETRY):
-            yield blob.name.removeprefix(prefix), blob
+    @abstractmethod
+    def _read_range(self, version: Version, start: int, end: int) -> bytes: ...
 
+    @abstractmethod
+    def _receive(self, version: Version, file: BinaryIO) -> bool:
+        """Fill an empty, readable file. False if the checksum is wrong."""
 
-def _files_below(uri: str) -> Iterator[tuple[str, Blob]]:
-    for name, blob in _below(uri):
-        if blob.name.endswith("/") or is_bookkeeping(name):  # The first is the console's mark for a folder.
-            continue
-        if {"", ".", ".."} & set(name.split("/")):
-            raise InputError(
-                f"The object {name!r} in {uri} has '..', '.' or an empty part in its name, so it cannot "
-                "be a file of that folder. Rename or delete it."
-            )
-        yield name, blob
+    @abstractmethod
+    def write(self, source: BinaryIO, uri: str, generation: Generation | None = None) -> Generation: ...
 
+    @abstractmethod
+    def remove(self, uri: str, generation: Generation | None = None) -> None: ...
 
-def _save(blob: Blob, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w+b") as file:
-        download(_with_checksums(blob), file)
-
-
-class Bucket:
     def stat(self, uri: str) -> Entry | None:
-        blob = _find(uri)
-        return None if blob is None else _entry(blob, PurePosixPath(uri).name)
+        version = self._find(uri)
+        return None if version is None else self._entry(version, PurePosixPath(uri).name)
 
     def exists(self, uri: str) -> bool:
-        return _find(uri) is not None or any(_below(uri, limit=1))
+        return self._find(uri) is not None or any(self._below(uri, limit=1))
 
     def walk(self, uri: str) -> Iterator[Entry]:
-        return (_entry(blob, name) for name, blob in _files_below(uri))
+        return (self._entry(version, name) for name, version in self._files_below(uri))
 
     def read_bytes(self, uri: str) -> bytes:
-        content = io.BytesIO()
-        download(_require(uri), content)
-        return content.getvalue()
+        return self._read_whole(uri, self._require(uri))
 
     def open_read(self, uri: str) -> BinaryIO:
-        blob = _require(uri)
-        # GCS ignores ranges for objects that it stores compressed.
-        return io.BytesIO(self.read_bytes(uri)) if blob.content_encoding == "gzip" else open_ranged(blob)
+        return self._open(uri, self._require(uri))
 
     def get_file(self, uri: str, path: Path) -> None:
-        _save(_require(uri), path)
+        self._save(uri, self._require(uri), path)
 
     @contextmanager
     def local_copy(self, uri: str) -> Iterator[Path]:
-        blobs = dict(_files_below(uri))
-        if not blobs:
-            if (blob := _find(uri)) is None:
+        versions = dict(self._files_below(uri))
+        if not versions:
+            if (version := self._find(uri)) is None:
                 raise InputError(f"{uri} does not exist. Check the path.")
-            blobs = {"": blob}
-        folders = {parent.as_posix() for name in blobs for parent in PurePosixPath(name).parents}
-        if clashes := sorted(folders & blobs.keys()):
+            versions = {"": version}
+        folders = {parent.as_posix() for name in versions for parent in PurePosixPath(name).parents}
+        if clashes := sorted(folders & versions.keys()):
             raise InputError(f"{clashes[0]!r} in {uri} is both an object and a folder. Rename one of them.")
         with temporary_folder() as folder:
             copy = folder / PurePosixPath(uri).name
+
+            def save(name: str) -> None:
+                self._save(f"{uri.rstrip('/')}/{name}" if name else uri, versions[name], copy / name)
+
             with needing_space(folder.parent):
-                in_parallel(lambda name: _save(blobs[name], copy / name), blobs)
+                in_parallel(save, versions)
             yield copy
 
-    def write(self, source: BinaryIO, uri: str, generation: int | None = None) -> int:
-        bucket, name = gcs.locate(uri)
-        blob = bucket.blob(name, chunk_size=UPLOAD_CHUNK_BYTES)
-        blob.metadata = mark = {"roadseg-upload": uuid.uuid4().hex}
-        with gcs.explained(uri):
-            try:
-                blob.upload_from_file(
-                    source,
-                    size=source.seek(0, io.SEEK_END),
-                    rewind=True,
-                    content_type=mimetypes.guess_type(name)[0],
-                    if_generation_match=generation,
-                    checksum="crc32c",
-                    retry=gcs.RETRY,
-                )
-            except PreconditionFailed:
-                # If the reply to an upload is lost, its retry trips over that very upload.
-                blob = _find(uri)
-                if blob is None or blob.metadata != mark:
-                    raise OtherWriterError(uri) from None
-        return int(blob.generation)
-
-    def move_in(self, path: Path, uri: str, generation: int) -> int:
+    def move_in(self, path: Path, uri: str, generation: Generation) -> Generation:
         with path.open("rb") as source:
             return self.write(source, uri, generation)
-
-    def remove(self, uri: str, generation: int | None = None) -> None:
-        bucket, name = gcs.locate(uri)
-        with gcs.explained(uri), suppress(NotFound):
-            try:
-                bucket.delete_blob(name, if_generation_match=generation, retry=gcs.RETRY)
-            except PreconditionFailed:
-                raise OtherWriterError(uri) from None
 
     @contextmanager
     def staging(self, folder: str, name: str) -> Iterator[Path]:
@@ -156,3 +109,57 @@ class Bucket:
         self.remove(probe)
         with temporary_folder() as staged, needing_space(staged.parent):
             yield staged
+
+    def _find(self, uri: str) -> Version | None:
+        address = parse(uri)
+        return self._look_up(address) if address.name and not address.name.endswith("/") else None
+
+    def _require(self, uri: str) -> Version:
+        if (version := self._find(uri)) is None:
+            raise InputError(f"Cannot read {uri}: no such object. Check the path.")
+        return version
+
+    def _below(self, uri: str, limit: int | None = None) -> Iterator[tuple[str, Version]]:
+        address = parse(uri)
+        folder = address.name.rstrip("/")
+        prefix = folder and f"{folder}/"  # Without the slash, run1 would match run10.
+        for name, version in self._list(address._replace(name=prefix), limit):
+            yield name.removeprefix(prefix), version
+
+    def _files_below(self, uri: str) -> Iterator[tuple[str, Version]]:
+        for name, version in self._below(uri):
+            # Web consoles mark a folder with an empty object whose name ends in a slash.
+            if not name or name.endswith("/") or is_bookkeeping(name):
+                continue
+            if has_odd_part(name):
+                raise InputError(
+                    f"The object {name!r} in {uri} has '..', '.' or an empty part in its name, so it cannot "
+                    "be a file of that folder. Rename or delete it."
+                )
+            yield name, version
+
+    def _open(self, uri: str, version: Version) -> BinaryIO:
+        size_bytes = self._entry(version, "").size_bytes
+        read_whole = partial(self._read_whole, uri, version)
+        return open_ranged(size_bytes, partial(self._read_range, version), read_whole)
+
+    def _read_whole(self, uri: str, version: Version) -> bytes:
+        content = io.BytesIO()
+        self._download(uri, version, content)
+        return content.getvalue()
+
+    def _save(self, uri: str, version: Version, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w+b") as file:
+            self._download(uri, version, file)
+
+    def _download(self, uri: str, version: Version, file: BinaryIO) -> None:
+        for _ in range(DOWNLOAD_ATTEMPTS):
+            file.seek(0)
+            file.truncate()
+            if self._receive(version, file):
+                return
+        raise TransientError(
+            f"{uri} arrived with a wrong checksum {DOWNLOAD_ATTEMPTS} times. Check the connection and any "
+            "proxy."
+        )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from roadseg.errors import InputError, RoadsegError
-from roadseg.stores.base import BOOKKEEPING, Entry, OtherWriterError, digest_of, is_bookkeeping
+from roadseg.stores.base import BOOKKEEPING, Entry, Generation, OtherWriterError, digest_of, is_bookkeeping
 from roadseg.stores.scratch import exclusive_folder
 
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -117,7 +117,7 @@ class Disk:
             raise InputError(f"{uri} does not exist. Check the path.")
         yield Path(uri)
 
-    def write(self, source: BinaryIO, uri: str, generation: int | None = None) -> int:
+    def write(self, source: BinaryIO, uri: str, generation: Generation | None = None) -> int:
         path = Path(uri)
         with _writing(uri):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -128,13 +128,13 @@ class Disk:
                     os.fsync(part.fileno())
                 return (folder / "part").replace(path).stat().st_ino
 
-    def move_in(self, path: Path, uri: str, generation: int) -> int:
+    def move_in(self, path: Path, uri: str, generation: Generation) -> int:
         target = Path(uri)
         with _writing(uri):
             target.parent.mkdir(parents=True, exist_ok=True)
             return path.replace(target).stat().st_ino
 
-    def remove(self, uri: str, generation: int | None = None) -> None:
+    def remove(self, uri: str, generation: Generation | None = None) -> None:
         with _writing(uri):
             Path(uri).unlink(missing_ok=True)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from rasterio.env import ensure_env
 
+import roadseg.rasters.gdal_setup  # noqa: F401
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
 from roadseg.sources.area import pictures

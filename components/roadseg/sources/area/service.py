@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 import tenacity
 
-from roadseg.errors import InputError, RoadsegError
+from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.settings.area import AreaSettings
 from roadseg.sources.area.cache import ReplyCache
 from roadseg.sources.area.keys import guard_http_logs, without_secrets
@@ -110,7 +110,7 @@ class Service:
         try:
             return retrying(lambda: parse(*self._send(request)))
         except tenacity.RetryError as error:
-            raise RoadsegError(
+            raise TransientError(
                 f"{self.host} gave no usable reply in {area.retries + 1} tries: "
                 f"{_describe(error.last_attempt.exception())}. {self._advice} Then run the command again."
             ) from None
