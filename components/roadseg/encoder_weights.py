@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from roadseg import storage
-from roadseg.errors import InputError
+from roadseg.errors import InputError, TransientError
 from roadseg.settings.training import Member
 from roadseg.stores.base import digest_of
 
@@ -47,10 +47,24 @@ def imagenet_file(net: str) -> Path:
     try:
         return _from_keras(net) if net in KERAS_FILES else _from_hub(TIMM_REPOSITORIES[net])
     except Exception as error:  # The two clients' errors have no common base.
-        raise InputError(
+        raise (TransientError if _may_pass(error) else InputError)(
             f"Cannot download ImageNet weights for {net} ({error}). Fetch {source_of(net)} on a connected "
             "machine and set train.weights to that file, or set train.weights=none to train without them."
         ) from None
+
+
+def _may_pass(error: BaseException | None) -> bool:
+    """The hub's client reports a failed request as a missing file, with the request's error as the cause."""
+    import httpx
+    from huggingface_hub import errors
+
+    if error is None or isinstance(error, errors.OfflineModeIsEnabled):
+        return False
+    if (reply := getattr(error, "response", None)) is not None:
+        return bool(reply.status_code in (408, 429) or reply.status_code >= 500)
+    hub_error = errors.HTTPError  # type: ignore[attr-defined]  # The base class of its own HTTP library.
+    broken = (httpx.RequestError, hub_error, ConnectionError, TimeoutError)
+    return isinstance(error, broken) or _may_pass(error.__cause__)
 
 
 def _from_keras(net: str) -> Path:
@@ -62,7 +76,7 @@ def _from_keras(net: str) -> Path:
     if not path.is_file() or digest_of(path) != md5:
         reply = httpx.get(source_of(net), follow_redirects=True, timeout=TIMEOUT_S)
         if reply.is_error:
-            raise ValueError(f"status {reply.status_code}")
+            raise httpx.HTTPStatusError(f"status {reply.status_code}", request=reply.request, response=reply)
         if hashlib.md5(reply.content, usedforsecurity=False).hexdigest() != md5:
             raise ValueError("the file has a wrong checksum")
         storage.write_bytes(path, reply.content)
