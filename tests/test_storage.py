@@ -8,22 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from google.auth.exceptions import DefaultCredentialsError
+from google.auth.credentials import AnonymousCredentials
+from google.auth.exceptions import DefaultCredentialsError, RefreshError, TransportError
 
 from roadseg import storage
-from roadseg.errors import InputError, RoadsegError
+from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.stores import gcs as connection
+from roadseg.stores.address import SCHEMES
 from roadseg.stores.scratch import temporary_folder
 
-pytest_plugins = ["tests.servers.gcs"]
+pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 
 CONTENT = random.Random(0).randbytes(3_000_000)
-NAMES = ["a b/é#1?.png", "a b/100%.png", "deep/er/c+d.tif", "empty", "z\\y.json"]
-
-
-@pytest.fixture(params=["disk", "bucket"])
-def root(request, tmp_path):
-    return str(tmp_path) if request.param == "disk" else request.getfixturevalue("gcs").root
+NAMES = ["a b/é#1?.png", "a b/100%.png", "deep/er/c+d.tif", "empty", "z%2F&<y>.json"]
 
 
 def content_of(name):
@@ -76,12 +73,16 @@ def test_a_missing_path_is_named(root, use):
         use(f"{root}/absent")
 
 
-@pytest.mark.parametrize("uri", ["", "az://b/x", "GS://b/x", Path("gs://b/x"), "gs://", "gs://bucket/../x"])
-def test_other_addresses_do_not_become_local_folders(uri, tmp_path, monkeypatch, gcs):
+@pytest.mark.parametrize(
+    "uri",
+    ["", "az://bucket/x", "GS://bucket/x", *(Path(f"{scheme}://bucket/x") for scheme in SCHEMES)]
+    + [f"{scheme}://{path}" for scheme in SCHEMES for path in ("", "Bucket/x", "bucket/../x")],
+)
+def test_other_addresses_do_not_become_local_folders(uri, tmp_path, monkeypatch, gcs, s3):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="gs://bucket/"):
+    with pytest.raises(InputError, match=r"://bucket/(folder/)?name"):
         storage.write_bytes(uri, b"x")
-    assert not list(tmp_path.iterdir()) and not gcs.requests
+    assert not list(tmp_path.iterdir()) and not gcs.requests + s3.requests
 
 
 def test_linked_folders_are_listed_and_loops_end(tmp_path):
@@ -113,44 +114,44 @@ def test_a_killed_process_s_temporary_folder_is_swept_and_a_live_one_kept(tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_listings_are_paged_and_digests_download_nothing(gcs):
-    fill(gcs.root)
-    gcs.page_size = 2
-    assert list(storage.file_digests(gcs.root)) == sorted(NAMES)
-    assert sum("pageToken" in request.query for request in gcs.requests) == 2
-    assert gcs.downloaded_bytes == 0
+def test_listings_are_paged_and_digests_download_nothing(bucket):
+    fill(bucket.root)
+    bucket.page_size = 2
+    assert list(storage.file_digests(bucket.root)) == sorted(NAMES)
+    assert sum("pageToken" in r.query or "continuation-token" in r.query for r in bucket.requests) == 2
+    assert bucket.downloaded_bytes == 0
 
 
-def test_ranged_reads_fetch_little(gcs):
-    storage.write_bytes(f"{gcs.root}/big", CONTENT)
-    with storage.open_read(f"{gcs.root}/big") as file:
+def test_ranged_reads_fetch_little(bucket):
+    storage.write_bytes(f"{bucket.root}/big", CONTENT)
+    with storage.open_read(f"{bucket.root}/big") as file:
         assert file.read(10) == CONTENT[:10]
         assert file.seek(-5, io.SEEK_END) == len(CONTENT) - 5
         assert (file.read(100), file.read(1)) == (CONTENT[-5:], b"")
-        gcs.fail("cut")
+        bucket.fail("cut")
         file.seek(1_000_000)
         assert (file.read(300_000), file.tell()) == (CONTENT[1_000_000:1_300_000], 1_300_000)
-        assert gcs.downloaded_bytes < len(CONTENT) / 2
+        assert bucket.downloaded_bytes < len(CONTENT) / 2
         assert file.read() == CONTENT[1_300_000:]
 
 
-def test_an_object_replaced_during_a_read_is_not_mixed(gcs):
-    storage.write_bytes(f"{gcs.root}/big", CONTENT)
-    with storage.open_read(f"{gcs.root}/big") as file:
+def test_an_object_replaced_during_a_read_is_not_mixed(bucket):
+    storage.write_bytes(f"{bucket.root}/big", CONTENT)
+    with storage.open_read(f"{bucket.root}/big") as file:
         file.read(10)
-        storage.write_bytes(f"{gcs.root}/big", CONTENT[::-1])
+        storage.write_bytes(f"{bucket.root}/big", CONTENT[::-1])
         with pytest.raises(RoadsegError, match="replaced or deleted"):
             file.read()
 
 
 @pytest.mark.parametrize("fault", [429, 500, 503, "lost"])
-def test_passing_faults_are_retried(gcs, fault):
-    for method in ("POST", "GET", "DELETE"):
-        gcs.fail(fault, times=3, method=method, name="file")
-    storage.write_bytes(f"{gcs.root}/file", b"content")
-    assert storage.read_bytes(f"{gcs.root}/file") == b"content"
-    storage.remove(f"{gcs.root}/file")
-    assert not gcs.names() and not any(fault.times for fault in gcs.faults)
+def test_passing_faults_are_retried(bucket, fault):
+    for method in (bucket.upload_method, "GET", "DELETE"):
+        bucket.fail(fault, times=3, method=method, name="file")
+    storage.write_bytes(f"{bucket.root}/file", b"content")
+    assert storage.read_bytes(f"{bucket.root}/file") == b"content"
+    storage.remove(f"{bucket.root}/file")
+    assert not bucket.names() and not any(fault.times for fault in bucket.faults)
 
 
 def test_a_large_upload_resumes(gcs, tmp_path):
@@ -162,30 +163,60 @@ def test_a_large_upload_resumes(gcs, tmp_path):
 
 
 @pytest.mark.parametrize("faults", [["cut", "cut"], ["corrupt"], ["cut", "corrupt"]])
-def test_damaged_downloads_are_repeated(gcs, faults):
-    storage.write_bytes(f"{gcs.root}/big", CONTENT)
+def test_damaged_downloads_are_repeated(bucket, faults):
+    storage.write_bytes(f"{bucket.root}/big", CONTENT)
     for fault in faults:
-        gcs.fail(fault)
-    assert storage.read_bytes(f"{gcs.root}/big") == CONTENT
-    assert not any(fault.times for fault in gcs.faults)
+        bucket.fail(fault)
+    assert storage.read_bytes(f"{bucket.root}/big") == CONTENT
+    assert not any(fault.times for fault in bucket.faults)
 
 
 @pytest.mark.parametrize(
-    ("fault", "status", "words"),
-    [("corrupt", 1, "wrong checksum"), (503, 1, "503"), (403, 2, "objectViewer"), (401, 2, "gcloud auth")],
+    ("fault", "kind", "words"),
+    [
+        ("corrupt", TransientError, "wrong checksum"),
+        (503, TransientError, "503"),
+        (429, TransientError, "429"),
+        ("lost", TransientError, "Check the connection"),
+        (403, InputError, "objectViewer|s3:GetObject"),
+        (401, InputError, "gcloud auth|AWS_ACCESS_KEY_ID"),
+    ],
 )
-def test_lasting_faults_end_in_a_message(gcs, monkeypatch, fault, status, words):
-    storage.write_bytes(f"{gcs.root}/data/file", b"content")
+def test_lasting_faults_end_in_a_message(bucket, monkeypatch, fault, kind, words):
+    storage.write_bytes(f"{bucket.root}/data/file", b"content")
     monkeypatch.setattr(connection, "RETRY", connection.RETRY.with_timeout(0.1))
-    gcs.fail(fault, times=float("inf"))
-    with pytest.raises(RoadsegError, match=words) as raised, storage.local_copy(f"{gcs.root}/data"):
+    bucket.fail(fault, times=float("inf"))
+    with pytest.raises(kind, match=words) as raised, storage.local_copy(f"{bucket.root}/data"):
         pass
-    assert raised.value.exit_status == status and "gs://test-bucket/data" in str(raised.value)
+    assert f"{bucket.root}/data" in str(raised.value)
 
 
-def test_a_missing_bucket_is_not_an_empty_one(gcs):
+def test_a_missing_bucket_is_not_an_empty_one(bucket):
     with pytest.raises(InputError, match="no such bucket"):
-        storage.list_files("gs://mistyped/data")
+        storage.list_files(bucket.root.replace("test-bucket", "mistyped"))
+
+
+def caused(error, cause):
+    error.__cause__ = cause
+    return error
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"),
+    [
+        (TransportError("no route"), TransientError),
+        (RefreshError("server error", retryable=True), TransientError),
+        (caused(RefreshError("no metadata"), TransportError("no route")), TransientError),
+        (RefreshError("invalid_grant"), InputError),
+    ],
+)
+def test_a_token_refresh_fails_for_good_only_if_google_refuses(gcs, monkeypatch, error, kind):
+    def refresh(*_):
+        raise error
+
+    monkeypatch.setattr(AnonymousCredentials, "before_request", refresh)
+    with pytest.raises(kind):
+        storage.list_files(gcs.root)
 
 
 def test_a_pod_waits_for_its_credentials(gcs, monkeypatch):
@@ -207,21 +238,25 @@ def test_a_pod_waits_for_its_credentials(gcs, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["../escaped", "a/../../escaped", "/escaped", "./a", "sound/below"])
-def test_object_names_stay_in_their_folder(gcs, tmp_path, monkeypatch, name):
+def test_object_names_stay_in_their_folder(bucket, tmp_path, monkeypatch, name):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    storage.write_bytes(f"{gcs.root}/data/sound", b"x")
-    objects = gcs.storage.objects["test-bucket"]
-    objects[f"data/{name}"] = objects["data/sound"] | {"name": f"data/{name}"}
-    with pytest.raises(InputError, match="Rename"), storage.local_copy(f"{gcs.root}/data"):
+    storage.write_bytes(f"{bucket.root}/data/sound", b"x")
+    bucket.plant(f"data/{name}", like="data/sound")
+    with pytest.raises(InputError, match="Rename"), storage.local_copy(f"{bucket.root}/data"):
         pass
     assert not list(tmp_path.iterdir())
 
 
-def test_folder_marks_and_objects_without_md5(gcs):
+def test_folder_marks_are_not_files(bucket):
+    storage.write_bytes(f"{bucket.root}/data/file", b"x")
+    for name in ("data/", "data/below/"):
+        bucket.plant(name, like="data/file")
+    assert storage.list_files(f"{bucket.root}/data") == ["file"]
+
+
+def test_objects_without_md5(gcs):
     storage.write_bytes(f"{gcs.root}/data/composed", b"123456789")
-    objects = gcs.storage.objects["test-bucket"]
-    del objects["data/composed"]["md5Hash"]
-    objects["data/"] = objects["data/composed"] | {"name": "data/"}
+    del gcs.storage.objects["test-bucket"]["data/composed"]["md5Hash"]
     assert storage.file_digests(f"{gcs.root}/data") == {"composed": "e3069283"}  # CRC32C's check value.
 
 
@@ -229,7 +264,7 @@ def test_local_use_loads_no_cloud_library(tmp_path):
     script = (
         "import sys; from roadseg.artifacts.publishing import new_artifact\n"
         "with new_artifact(sys.argv[1]) as folder: (folder / 'a').write_text('a')\n"
-        "print([name for name in sys.modules if name.startswith(('google.cloud.', 'requests'))])"
+        "print([name for name in sys.modules if name.startswith(('google.cloud.', 'requests', 'boto'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "[]\n"
 

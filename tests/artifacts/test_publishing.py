@@ -13,8 +13,9 @@ from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError, RoadsegError
 from roadseg.stores.disk import Disk
 from roadseg.stores.gcs_bucket import GcsBucket
+from roadseg.stores.s3_bucket import S3Bucket
 
-pytest_plugins = ["tests.servers.gcs"]
+pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 
 
 class Box(Manifest):
@@ -27,9 +28,9 @@ class Crate(Manifest):
     VERSION = 1
 
 
-@pytest.fixture(params=["disk", "bucket"])
-def out(request, tmp_path):
-    return f"{tmp_path if request.param == 'disk' else request.getfixturevalue('gcs').root}/new/out"
+@pytest.fixture
+def out(root):
+    return f"{root}/new/out"
 
 
 def publish(out, text, members=2):
@@ -155,10 +156,11 @@ def test_files_and_folders_are_not_mistaken_for_each_other(out):
 
 
 @pytest.mark.parametrize("new", [new_artifact, new_file])
-def test_an_unwritable_place_is_refused_before_the_work(new, tmp_path, gcs):
+def test_an_unwritable_place_is_refused_before_the_work(new, tmp_path, bucket):
     (tmp_path / "file").touch()
-    gcs.fail(403, method="POST")
-    for out in (f"{gcs.root}/out", "gs://mistyped/out", tmp_path / "file/out", tmp_path / ("x" * 300), ""):
+    bucket.fail(403, method=bucket.upload_method)
+    mistyped = bucket.root.replace("test-bucket", "mistyped/out")
+    for out in (f"{bucket.root}/out", mistyped, tmp_path / "file/out", tmp_path / ("x" * 300), ""):
         with pytest.raises(InputError), new(out):
             pytest.fail("the work began")
 
@@ -212,8 +214,8 @@ def stop_after(changes, patch):
 
         return call
 
-    for store, names in ((Disk, ("write", "move_in", "remove")), (GcsBucket, ("write", "remove"))):
-        for name in names:
+    for store in (Disk, GcsBucket, S3Bucket):
+        for name in ("write", "move_in", "remove") if store is Disk else ("write", "remove"):
             patch.setattr(store, name, failing(getattr(store, name)))
 
 
@@ -268,21 +270,40 @@ def test_a_second_writer_is_refused_until_the_first_is_killed(tmp_path):
 
 @pytest.mark.parametrize("earlier", [False, True])
 @pytest.mark.parametrize("moment", ["ledger.json", "result.csv", "0/manifest.json", "out/manifest.json"])
-def test_of_two_writers_in_a_bucket_one_wins_whole(gcs, moment, earlier):
-    out = f"{gcs.root}/out"
+def test_of_two_writers_in_a_bucket_one_wins_whole(bucket, moment, earlier):
+    out = f"{bucket.root}/out"
     if earlier:
         publish(out, "old", members=0)
-    gcs.fail(lambda: publish(out, "two", members=int("0/" in moment)), method="POST", name=moment)
+    bucket.fail(
+        lambda: publish(out, "two", members=int("0/" in moment)), method=bucket.upload_method, name=moment
+    )
     with pytest.raises(RoadsegError, match="Another roadseg process"):
         publish(out, "one", members=int("0/" in moment))
     Crate.read(out)
     assert set(texts(out).values()) == {"two"}
 
 
-def test_a_bucket_gets_the_manifest_after_every_file_even_if_replies_are_lost(gcs):
+@pytest.mark.parametrize("moment", ["result.csv", "manifest.json"])
+def test_an_overtaken_writer_spoils_nothing_if_the_winner_repeats_the_earlier_output(bucket, moment):
+    out = f"{bucket.root}/out"
+    publish(out, "old", members=0)
+    method = "DELETE" if moment == "manifest.json" else bucket.upload_method
+    bucket.fail(lambda: publish(out, "old", members=0), method=method, name=moment)
+    with pytest.raises(RoadsegError, match="Another roadseg process"):
+        publish(out, "new", members=0)
+    Crate.read(out)
+    assert texts(out) == {"result.csv": "old"}
+
+
+def test_a_bucket_itself_is_no_file(bucket):
+    with pytest.raises(InputError, match="is a bucket"), new_file(bucket.root):
+        pytest.fail("the work began")
+
+
+def test_a_bucket_gets_the_manifest_after_every_file_even_if_replies_are_lost(bucket):
     for name in ("ledger.json", "weights", "out/manifest.json"):
-        gcs.fail("lost", method="POST", name=name)
-    publish(f"{gcs.root}/out", "new")
-    uploads = [request.name for request in gcs.requests if request.method == "POST"]
+        bucket.fail("lost", method=bucket.upload_method, name=name)
+    publish(f"{bucket.root}/out", "new")
+    uploads = [request.name for request in bucket.requests if request.method == bucket.upload_method]
     assert [name for name in uploads if ".roadseg-" not in name][-1] == "out/manifest.json"
-    Crate.read(f"{gcs.root}/out")
+    Crate.read(f"{bucket.root}/out")

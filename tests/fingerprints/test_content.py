@@ -1,11 +1,12 @@
 import os
+import re
 
 import pytest
 
 from roadseg import storage
 from roadseg.fingerprints.content import content_digest
 
-pytest_plugins = ["tests.servers.gcs"]
+pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 
 VRT = b'<VRTDataset><SourceFilename relativeToVRT="1">../tiles/a.tif</SourceFilename></VRTDataset>'
 
@@ -45,9 +46,17 @@ def test_content_counts_and_dates_do_not(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["tiles", "tiles/a.tif", "mosaic/all.vrt"])
-def test_a_replaced_object_changes_the_digest(gcs, source):
-    storage.write_bytes(f"{gcs.root}/tiles/a.tif", b"old")
-    storage.write_bytes(f"{gcs.root}/mosaic/all.vrt", VRT)
-    before = content_digest(f"{gcs.root}/{source}")
-    storage.write_bytes(f"{gcs.root}/tiles/a.tif", b"new")
-    assert content_digest(f"{gcs.root}/{source}") != before
+def test_a_replaced_object_changes_the_digest(bucket, source):
+    storage.write_bytes(f"{bucket.root}/tiles/a.tif", b"old")
+    storage.write_bytes(f"{bucket.root}/mosaic/all.vrt", VRT)
+    before = content_digest(f"{bucket.root}/{source}")
+    storage.write_bytes(f"{bucket.root}/tiles/a.tif", b"new")
+    assert content_digest(f"{bucket.root}/{source}") != before
+
+
+def test_a_tile_under_gdal_s_name_for_a_bucket_counts(bucket, tmp_path):
+    named = re.sub("(.*)://", r"/vsi\1/", bucket.root)
+    (tmp_path / "all.vrt").write_bytes(VRT.replace(b"..", named.encode()))
+    before = content_digest(str(tmp_path / "all.vrt"))
+    storage.write_bytes(f"{bucket.root}/tiles/a.tif", b"new")
+    assert content_digest(str(tmp_path / "all.vrt")) != before

@@ -12,10 +12,10 @@ from tests.rasters.files import photo, place, read_image, save, save_mosaic, sav
 
 from roadseg import storage
 from roadseg.artifacts.imagery import Imagery
-from roadseg.errors import InputError
+from roadseg.errors import InputError, TransientError
 from roadseg.rasters.scene import open_scene
 
-pytest_plugins = ["tests.servers.gcs"]
+pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 
 PHOTO = photo()
 GREY = PHOTO[..., 0]
@@ -169,13 +169,22 @@ def test_resampling_does_not_darken_the_edge_of_nodata(tmp_path):
     assert 0.45 < valid.mean() < 0.6 and np.abs(pixels[valid].astype(int) - 200).max() <= 2
 
 
-def test_a_mosaic_streams_from_a_bucket_in_any_thread(tmp_path, gcs):
+def test_a_mosaic_streams_from_a_bucket_in_any_thread(tmp_path, bucket):
     tiles = [save_tiff(tmp_path / f"{n}.tif", photo(seed=n)) for n in range(2)]
     for path in (*tiles, save_mosaic(tmp_path / "all.vrt", ["0.tif", "1.tif"], 48, 64)):
-        storage.put_file(path, f"{gcs.root}/scene/{path.name}")
-    with open_scene(f"{gcs.root}/scene/all.vrt", Imagery()) as scene, ThreadPoolExecutor(1) as pool:
+        storage.put_file(path, f"{bucket.root}/scene/{path.name}")
+    with open_scene(f"{bucket.root}/scene/all.vrt", Imagery()) as scene, ThreadPoolExecutor(1) as pool:
         pixels = pool.submit(whole, scene).result()[0]
     assert np.array_equal(pixels, np.hstack([photo(seed=0), photo(seed=1)]))
+
+
+@pytest.mark.parametrize(("name", "method"), [("0.tif", "GET"), ("all.vrt", "GET"), ("all.vrt", "HEAD")])
+def test_an_outage_is_not_taken_for_a_damaged_file(tmp_path, s3, name, method):
+    for path in (save_tiff(tmp_path / "0.tif", PHOTO), save_mosaic(tmp_path / "all.vrt", ["0.tif"], 48, 64)):
+        storage.put_file(path, f"{s3.root}/{path.name}")
+    s3.fail(503, times=float("inf"), method=method, name="0.tif")
+    with pytest.raises(TransientError, match="503"):
+        read_image(f"{s3.root}/{name}")
 
 
 def test_a_tiff_of_several_pages_is_not_read_as_its_first(tmp_path):

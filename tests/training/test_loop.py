@@ -1,16 +1,18 @@
 """The loop's rules, with a learner whose one weight counts its steps."""
 
 import itertools
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from roadseg import storage
 from roadseg.artifacts.checkpoint import Checkpoints
 from roadseg.errors import RoadsegError
 from roadseg.settings.training import Member
 from roadseg.training import loop
+
+pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 
 
 class Counter:
@@ -36,14 +38,14 @@ def train(scores, store=None, learner=None, roles=("main",), steps=1, **keys):
     return learner, *training.run()
 
 
-def test_the_best_epoch_survives_an_interruption(tmp_path):
-    store = Checkpoints(tmp_path, "key")
+def test_the_best_epoch_survives_an_interruption(root):
+    store = Checkpoints(root, "key")
     with pytest.raises(StopIteration):
         train([0.5, 0.8], store, epochs=3)
     learner, history, kept = train([0.6], store, epochs=3)
     assert [epoch.validation_iou for epoch in history] == [0.5, 0.8, 0.6]
     assert (len(learner.rates), kept, learner.weights[0]) == (1, 1, 2)
-    assert sorted(path.name for path in Path(store.folder).iterdir()) == ["00002.npz", "00003.npz"]
+    assert storage.list_files(store.folder) == ["00002.npz", "00003.npz"]
 
 
 def test_the_last_epoch_is_kept_on_request():
@@ -51,11 +53,11 @@ def test_the_last_epoch_is_kept_on_request():
     assert (kept, learner.weights[0]) == (2, 3)
 
 
-def test_a_half_written_checkpoint_falls_back_to_the_one_before(tmp_path):
-    store = Checkpoints(tmp_path, "key")
+def test_a_half_written_checkpoint_falls_back_to_the_one_before(root):
+    store = Checkpoints(root, "key")
     train([0.1, 0.2], store, epochs=2)
-    newest = Path(store.folder, "00002.npz")
-    newest.write_bytes(newest.read_bytes()[:300])
+    newest = storage.join(store.folder, "00002.npz")
+    storage.write_bytes(newest, storage.read_bytes(newest)[:300])
     assert [epoch.validation_iou for epoch in train([0.3], store, epochs=2)[1]] == [0.1, 0.3]
 
 

@@ -6,9 +6,9 @@ import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import IO
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 import rasterio
@@ -21,6 +21,7 @@ import roadseg.rasters.gdal_setup  # noqa: F401
 from roadseg import storage
 from roadseg.arrays import Flags
 from roadseg.errors import InputError
+from roadseg.rasters.bucket_files import open_for_gdal, raising_first
 from roadseg.rasters.grid import Grid
 from roadseg.rasters.raster import Raster
 
@@ -38,9 +39,11 @@ if "GDAL_CACHEMAX" not in os.environ:
 
 
 class GeoTiff(Raster):
-    def __init__(self, uri: str, dataset: rasterio.DatasetReader) -> None:
+    def __init__(self, uri: str, dataset: rasterio.DatasetReader, failures: Sequence[Exception] = ()) -> None:
+        """`failures` is where the dataset's opener puts its failed requests."""
         self.uri = uri
         self._dataset = dataset
+        self._failures = failures
         self._lock = threading.Lock()
         # rasterio keeps its opener in a context variable, and a mosaic opens its tiles in any thread.
         self._context = contextvars.copy_context()
@@ -77,7 +80,7 @@ class GeoTiff(Raster):
         return self._call(lambda: self._dataset.read_masks(1, window=Window(left, top, width, height))) > 0
 
     def _call(self, read: Callable[[], np.ndarray]) -> np.ndarray:
-        with self._lock, _explained(self.uri):
+        with self._lock, raising_first(self._failures), _explained(self.uri):
             return self._context.run(read)
 
     def _check_size(self) -> None:
@@ -118,21 +121,17 @@ def open_geotiff(uri: str, driver: str | None) -> Iterator[GeoTiff]:
     if not storage.exists(uri):
         raise InputError(f"{uri} does not exist. Check the path.")
     remote = storage.is_remote(uri)
-    with _explained(uri):
-        # An absolute path keeps rasterio from reading a name such as `zip:a.tif` as an address.
-        path = uri if remote else os.path.abspath(uri)  # noqa: PTH100
-        dataset = rasterio.open(path, driver=driver, opener=_open_remote if remote else None)
-    try:
-        yield GeoTiff(uri, dataset)
-    finally:
-        dataset.close()
-
-
-def _open_remote(uri: str, mode: str = "rb") -> IO[bytes]:
-    # rasterio tries an opener out on a made-up local name, and GDAL looks for many sidecars.
-    if not storage.is_remote(uri) or not storage.exists(uri):
-        raise FileNotFoundError(uri)
-    return storage.open_read(uri)
+    failures: list[Exception] = []
+    opener = partial(open_for_gdal, failures) if remote else None
+    # An absolute path keeps rasterio from reading a name such as `zip:a.tif` as an address.
+    path = uri if remote else os.path.abspath(uri)  # noqa: PTH100
+    with ExitStack() as stack:
+        with raising_first(failures):
+            with _explained(uri):
+                dataset = rasterio.open(path, driver=driver, opener=opener)
+            stack.callback(dataset.close)
+            raster = GeoTiff(uri, dataset, failures)
+        yield raster
 
 
 @contextmanager

@@ -8,16 +8,13 @@ from typing import Any, BinaryIO
 
 from botocore.exceptions import ClientError
 
-from roadseg.errors import InputError
+from roadseg.errors import InputError, TransientError
 from roadseg.stores.address import Address, parse
 from roadseg.stores.base import ABSENT, Entry, Generation, OtherWriterError, digest_of, in_parallel, md5_of
 from roadseg.stores.bucket import UPLOAD_MARK, Bucket, ReplacedError
 from roadseg.stores.s3 import Connection, code_of, explained, status_of
 from roadseg.stores.s3_uploads import NOTED_ETAG, NOTED_MD5, PART_BYTES, Upload, parts_in_memory
 from roadseg.stores.scratch import temporary_folder
-
-_UNMET_CONDITION = ("PreconditionFailed", "412", "NoSuchKey", "NoSuchUpload")
-"""AWS answers If-Match on a missing object with the third, and a repeated completion with the fourth."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +61,14 @@ class S3Bucket(Bucket[S3Object]):
             try:
                 return _quoted(upload.send(self._connection, condition))
             except ClientError as error:
-                if code_of(error) not in _UNMET_CONDITION:
+                if not _is_unmet_condition(error):
                     raise
         head = self._head(address)
+        if head is None and generation == ABSENT:
+            raise TransientError(
+                f"Cannot create {uri}, although no object has that name. SeaweedFS keeps an emptied folder's "
+                "name for some seconds. Run the command again."
+            )
         if head is None or _metadata(head).get(UPLOAD_MARK) != upload.metadata[UPLOAD_MARK]:
             raise OtherWriterError(uri)
         return _quoted(head["ETag"])
@@ -77,7 +79,7 @@ class S3Bucket(Bucket[S3Object]):
             try:
                 self._connection.call("delete_object", address, **_if_match(generation))
             except ClientError as error:
-                if code_of(error) not in _UNMET_CONDITION:
+                if not _is_unmet_condition(error):
                     raise
                 if self._head(address):  # SeaweedFS also refuses if the object is already gone.
                     raise OtherWriterError(uri) from None
@@ -167,3 +169,8 @@ class S3Bucket(Bucket[S3Object]):
 
 def _if_match(generation: Generation | None) -> dict[str, Any]:
     return {} if generation is None else {"IfMatch": generation}
+
+
+def _is_unmet_condition(error: ClientError) -> bool:
+    # AWS gives these codes for If-Match on a missing object, and for an upload that is already complete.
+    return status_of(error) == 412 or code_of(error) in ("NoSuchKey", "NoSuchUpload")

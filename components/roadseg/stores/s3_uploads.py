@@ -8,6 +8,7 @@ import mimetypes
 import secrets
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -42,15 +43,19 @@ class Upload:
         self._reading = threading.Lock()
         size_bytes = source.seek(0, io.SEEK_END)
         self._part_bytes = max(PART_BYTES, math.ceil(size_bytes / MAX_PARTS)) + secrets.randbelow(1 << 20)
+        count = max(1, math.ceil(size_bytes / self._part_bytes))
         whole = _md5()
-        self._part_md5s: list[bytes] = []
-        for index in range(max(1, math.ceil(size_bytes / self._part_bytes))):
-            whole.update(part := self._part(index))
-            self._part_md5s.append(_md5(part).digest() if index else whole.digest())
-        self._in_parts = len(self._part_md5s) > 1 or unlike == f'"{whole.hexdigest()}"'
+        with ThreadPoolExecutor(1) as pool:  # Hashing twice in a row would take as long as sending.
+            apart = (
+                pool.map(lambda index: _md5(self._part(index)).digest(), range(count)) if count > 1 else ()
+            )
+            for index in range(count):
+                whole.update(self._part(index))
+            self._part_md5s = list(apart) or [whole.digest()]
+        self._in_parts = count > 1 or unlike == f'"{whole.hexdigest()}"'
         self.metadata = {UPLOAD_MARK: uuid.uuid4().hex}
         if self._in_parts:
-            etag = f"{_md5(b''.join(self._part_md5s)).hexdigest()}-{len(self._part_md5s)}"
+            etag = f"{_md5(b''.join(self._part_md5s)).hexdigest()}-{count}"
             self.metadata |= {NOTED_MD5: whole.hexdigest(), NOTED_ETAG: etag}
 
     def send(self, connection: Connection, condition: dict[str, Any]) -> str:

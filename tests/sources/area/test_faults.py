@@ -13,7 +13,7 @@ from tests.servers.loopback import Reply
 from tests.servers.town import bbox
 from tests.sources.area.pairs import assert_masks_match_pictures, contents, read_pairs
 
-from roadseg.errors import InputError, RoadsegError
+from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.settings.area import IMAGERY_KEY
 from roadseg.sources.area import pictures
 from roadseg.sources.area.fetching import fetch_imagery, fetch_pairs
@@ -152,7 +152,7 @@ def test_a_cog_server_that_fails_is_reported(settings, serve, town, tmp_path):
     with pytest.raises(InputError, match="Download it"):
         fetch_pairs(area, tmp_path, None)
     server.faults.extend([None, None] + [Reply(b"Busy", 503)] * 3)
-    with pytest.raises(RoadsegError, match="status 503"):
+    with pytest.raises(TransientError, match="status 503"):
         fetch_pairs(area, tmp_path, None)
 
 

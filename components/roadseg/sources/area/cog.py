@@ -11,6 +11,7 @@ from rasterio.errors import RasterioError
 from roadseg.arrays import Bytes
 from roadseg.artifacts.imagery import Imagery
 from roadseg.errors import InputError
+from roadseg.rasters.bucket_files import raising_first
 from roadseg.rasters.geotiff import GeoTiff
 from roadseg.rasters.resampling import resampled
 from roadseg.rasters.scene import Scene, StoredScene, open_scene
@@ -29,7 +30,7 @@ class Cog:
         self._failures: list[Exception] = []
         self._scenes: queue.SimpleQueue[Scene] = queue.SimpleQueue()
         for _ in range(min(concurrency, _MAX_HANDLES)):
-            with self._raising_failures():
+            with raising_first(self._failures):
                 opened = open_scene(file, Imagery()) if isinstance(file, str) else self._open_remote(file)
                 scene = stack.enter_context(opened)
             if not scene.grid.crs:
@@ -39,7 +40,7 @@ class Cog:
     def read_imagery(self, cell: Cell) -> Bytes:
         scene = self._scenes.get()
         try:
-            with self._raising_failures():
+            with raising_first(self._failures):
                 pixels, valid = resampled(scene, cell.grid).read(0, 0, cell.side_px, cell.side_px)
         finally:
             self._scenes.put(scene)
@@ -59,12 +60,3 @@ class Cog:
             raise InputError("The file in area.url is not a GeoTIFF. Check the address.") from None
         with dataset:
             yield StoredScene(GeoTiff("The file in area.url", dataset), Imagery())
-
-    @contextmanager
-    def _raising_failures(self) -> Iterator[None]:
-        """A failed request outranks whatever GDAL made of the missing bytes."""
-        try:
-            yield
-        finally:
-            if self._failures:
-                raise self._failures[0]
