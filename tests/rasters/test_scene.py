@@ -171,7 +171,7 @@ def test_resampling_does_not_darken_the_edge_of_nodata(tmp_path):
 
 def test_a_mosaic_streams_from_a_bucket_in_any_thread(tmp_path, bucket):
     tiles = [save_tiff(tmp_path / f"{n}.tif", photo(seed=n)) for n in range(2)]
-    for path in (*tiles, save_mosaic(tmp_path / "all.vrt", ["0.tif", "1.tif"], 48, 64)):
+    for path in (*tiles, save_mosaic(tmp_path / "all.vrt", ["0.tif", "../scene/1.tif"], 48, 64)):
         storage.put_file(path, f"{bucket.root}/scene/{path.name}")
     with open_scene(f"{bucket.root}/scene/all.vrt", Imagery()) as scene, ThreadPoolExecutor(1) as pool:
         pixels = pool.submit(whole, scene).result()[0]

@@ -8,6 +8,7 @@ import re
 from roadseg import storage
 from roadseg.rasters.archives import is_junk
 from roadseg.settings.area import is_web_address
+from roadseg.stores.address import without_dots
 
 # GDAL reads these with a file: some in place of its extension, some after it.
 _BESIDE = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".pgw", ".jgw", ".j2w", ".wld")
@@ -46,7 +47,6 @@ def _tiles(mosaic: str) -> list[str]:
     """The files that a VRT draws on, which may lie anywhere."""
     from roadseg.rasters.listing import mosaic_tiles, read_mosaic  # It loads the image readers.
 
-    named = (tile for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic))
-    tiles = [re.sub("^/vsi(gs|s3)/", r"\1://", tile) for tile in named]  # GDAL's own names for objects.
-    # A bucket has no `..`. On a disk it stays, as it may follow a link.
-    return [posixpath.normpath(t).replace(":/", "://", 1) if storage.is_remote(t) else t for t in tiles]
+    tiles = (tile for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic))
+    # GDAL's own names for objects start with /vsigs/ or /vsis3/.
+    return [without_dots(re.sub("^/vsi(gs|s3)/", r"\1://", tile)) for tile in tiles]

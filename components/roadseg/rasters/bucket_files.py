@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from roadseg import storage
 from roadseg.errors import RoadsegError, TransientError
+from roadseg.stores.address import without_dots
 
 
 @contextmanager
@@ -21,6 +22,7 @@ def raising_first(failures: Sequence[Exception]) -> Iterator[None]:
 
 def open_for_gdal(failures: list[Exception], uri: str, mode: str = "rb") -> io.RawIOBase:
     """A failure ends the file and waits in `failures`."""
+    uri = without_dots(uri)
     try:
         # rasterio tries an opener out on a made-up local name, and GDAL looks for many sidecars.
         if not failures and storage.is_remote(uri) and storage.exists(uri):

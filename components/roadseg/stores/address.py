@@ -1,5 +1,6 @@
 """The addresses of objects: SCHEME://bucket/name."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ def scheme_of(uri: str) -> str | None:
 def has_odd_part(name: str) -> bool:
     """Whether a disk would read the name as another one, which may lie outside its folder."""
     return not {"", ".", ".."}.isdisjoint(name.split("/"))
+
+
+def without_dots(uri: str) -> str:
+    """A bucket has no `..`, but mosaics name their tiles so. On a disk it stays, as it may follow a link."""
+    return posixpath.normpath(uri).replace(":/", "://", 1) if scheme_of(uri) else uri
 
 
 def parse(uri: str) -> Address:

@@ -37,7 +37,7 @@ _KEY_ADVICE = {
     "s3": "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the profile or role in use.",
     "minio": "Set MINIO_ACCESS_KEY and MINIO_SECRET_KEY to the keys of Kubeflow's object store.",
 }
-_ENDPOINT_VARIABLES = {"s3": "AWS_ENDPOINT_URL and AWS_DEFAULT_REGION", "minio": "MINIO_ENDPOINT_URL"}
+_ENDPOINT_VARIABLES = {"s3": "AWS_ENDPOINT_URL or the region", "minio": "MINIO_ENDPOINT_URL"}
 _PASSING_CODES = ("BadDigest", "ConditionalRequestConflict", "IncompleteBody", "RequestTimeout", "Throttling")
 _PASSING_ERRORS = (
     exceptions.ConnectionError,
