@@ -37,9 +37,8 @@ RUN pip install --no-deps --no-build-isolation --no-warn-script-location --root 
 FROM base AS light-dependencies
 ARG PIP_CERT
 COPY --from=requirements /opt/pins/light.txt /opt/pins/
-# The libraries' bytecode, own tests and C sources would take the image past 1 GB.
-RUN --mount=type=secret,id=ca pip install --no-compile -r /opt/pins/light.txt \
-    && find /opt/venv/lib \( -type d -name tests -o -name '*.c' -o -name '*.cpp' \) -prune -exec rm -r {} +
+COPY docker/trim.sh /opt/pins/
+RUN --mount=type=secret,id=ca pip install --no-compile -r /opt/pins/light.txt && sh /opt/pins/trim.sh
 
 FROM light-dependencies AS cuda-omitted
 ARG PIP_CERT

@@ -15,7 +15,7 @@ build() {
         flags+=(--secret "id=ca,src=$CA_BUNDLE" --build-arg PIP_CERT=/run/secrets/ca)
     fi
     for target in light cuda; do
-        # BUILD_FLAGS and PUSH_FLAGS are unquoted, as each may hold several.
+        # The variables named FLAGS are unquoted, as each may hold several.
         "$ENGINE" build --file docker/Dockerfile --target "$target" --tag "${!target}:$TAG" \
             "${flags[@]}" $BUILD_FLAGS .
     done
@@ -41,7 +41,10 @@ publish() {
     push light
     local image=$pushed
     push cuda
-    local compile=("$ROADSEG" compile --image "$image" --gpu-image "$pushed")
+    local compile=("$ROADSEG" compile --image "$image" --gpu-image "$pushed" $COMPILE_FLAGS)
+    if [[ $CUDA_LIBRARIES == omitted ]]; then
+        compile+=(--gpu-count 0)
+    fi
     "${compile[@]}" --out "$OUT/pipeline.yaml" --components "$OUT/components"
     "${compile[@]}" --out "$OUT/region.yaml" --pipeline region
     printf 'image: %s\ngpu_image: %s\n' "$image" "$pushed" | tee "$OUT/images.yaml"

@@ -9,9 +9,10 @@ missing = $(strip $(foreach tool,$(1),$(if $(shell command -v $(tool)),,$(tool))
 require = $(if $(call missing,$(1)),$(error Not on PATH: $(call missing,$(1)). $(2)))
 
 IMAGES = ENGINE='$(ENGINE)' TAG='$(TAG)' BASE_IMAGE='$(BASE_IMAGE)' CA_BUNDLE='$(CA_BUNDLE)' \
-	BUILD_FLAGS='$(BUILD_FLAGS)' PUSH_FLAGS='$(PUSH_FLAGS)' ROADSEG='$(BIN)/roadseg' OUT=build docker/images.sh
+	BUILD_FLAGS='$(BUILD_FLAGS)' PUSH_FLAGS='$(PUSH_FLAGS)' COMPILE_FLAGS='$(COMPILE_FLAGS)' \
+	ROADSEG='$(BIN)/roadseg' OUT=build docker/images.sh
 
-.PHONY: images test-containers test-cluster has-engine has-registry has-cluster-tools
+.PHONY: images test-containers test-cluster test-kubeflow has-engine has-registry has-cluster-tools has-deployment
 
 images: has-engine has-registry $(VENV)/.installed
 	REGISTRY='$(REGISTRY:/=)' CUDA_LIBRARIES='$(CUDA_LIBRARIES)' $(IMAGES) publish
@@ -23,6 +24,20 @@ test-containers: has-engine $(VENV)/.dev-installed
 
 test-cluster: has-cluster-tools $(VENV)/.dev-installed
 	$(BIN)/pytest -m slow tests/k8s tests/test_compiling.py
+
+# The scenarios mostly wait for pods, so several run at a time.
+JOBS ?= 6
+test-kubeflow: has-deployment $(VENV)/.browser-installed
+	KUBEFLOW_SCRATCH='$(SCRATCH)' $(BIN)/pytest -m slow -n $(JOBS) --maxschedchunk 1 --timeout 3600 -v -ra \
+		tests/kubeflow $(PYTEST_FLAGS)
+
+$(VENV)/.browser-installed: $(VENV)/.dev-installed
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[browser]'
+	touch $@
+
+has-deployment:
+	$(call require,kubectl argo,conda-forge has them as kubernetes-client and argo-cli)
+	$(foreach name,KF_PIPELINES_ENDPOINT IMAGE GPU_IMAGE SCRATCH,$(if $($(name)),,$(error Set $(name). See docs/testing-kubeflow.md)))
 
 has-engine:
 	$(call require,$(ENGINE),Install podman or docker)

@@ -7,12 +7,14 @@ from hypothesis import settings
 # google-auth reads this at import; without it, it probes for a metadata server.
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["HF_HUB_OFFLINE"] = "1"
-# No test may find the developer's own keys or endpoints, or ask a metadata server for keys.
-for variable in [name for name in os.environ if name.startswith(("AWS_", "MINIO_"))]:
-    del os.environ[variable]
+os.environ.pop("KUBERNETES_SERVICE_HOST", None)  # Tests that run in a pod must leave its cluster alone.
+# Only `make test-kubeflow`, which is given a bucket, may find the developer's own keys and endpoints.
+if "KUBEFLOW_SCRATCH" not in os.environ:
+    for variable in [name for name in os.environ if name.startswith(("AWS_", "MINIO_"))]:
+        del os.environ[variable]
+    for variable in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        os.environ[variable] = os.devnull
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-for variable in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
-    os.environ[variable] = os.devnull
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

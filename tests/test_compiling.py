@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 from kfp.components import load_component_from_file
+from tests.local.commands import in_process
 
 from roadseg.errors import InputError
 from roadseg_pipelines.compiling import PIPELINES, compile_components, compile_pipeline
@@ -97,8 +98,31 @@ def test_only_the_first_and_last_steps_are_uncached(compiled):
     assert uncached in ({"fingerprint", "export"}, {"fingerprint-region", "deliver"})
 
 
-def test_only_the_fetching_step_gets_the_secret(compiled):
-    assert [name for name, pod in compiled.pods.items() if "secretAsEnv" in pod] in (["fetch"], ["gather"])
+def test_every_step_gets_the_bucket_s_keys_and_only_the_fetching_step_the_maps(compiled):
+    for name, pod in compiled.pods.items():
+        variables = {key["envVar"] for secret in pod["secretAsEnv"] for key in secret["keyToEnv"]}
+        assert all(secret["optional"] for secret in pod["secretAsEnv"])
+        assert {"AWS_SECRET_ACCESS_KEY", "MINIO_SECRET_KEY"} <= variables
+        assert ("ROADSEG_GOOGLE_KEY" in variables) == (name in ("fetch", "gather"))
+
+
+def test_a_step_that_collects_a_loop_also_takes_an_artifact_from_before_it(compiled):
+    """Else the launcher cannot download a cached branch's output, unless that is the first branch's."""
+    for task in compiled.tasks.values():
+        artifacts = task["inputs"].get("artifacts", {}).values()
+        producers = {artifact.get("taskOutputArtifact", {}).get("producerTask") for artifact in artifacts}
+        assert "for-loop-1" not in producers or producers & {"fetch", "gather"}
+
+
+def test_the_command_s_options_reach_every_pod(tmp_path):
+    options = "--cpus 6 --memory 20Gi --step-cpus 250m --step-memory 1Gi --pull-secret a --pull-secret b"
+    in_process(["compile", "--out", f"{tmp_path}/own.yaml", "--gpu-count", "1", *options.split()])
+    own = Compiled(tmp_path / "own.yaml")
+    assert own.parameters["gpu_count"]["defaultValue"] == "1"
+    for name, container in own.containers.items():
+        requests = [container["resources"][f"resource{kind}Request"] for kind in ("Cpu", "Memory")]
+        assert requests == (["6", "20Gi"] if name in ("train", "predict") else ["250m", "1Gi"])
+        assert [secret["secretName"] for secret in own.pods[name]["imagePullSecret"]] == ["a", "b"]
 
 
 def test_each_component_loads_from_its_own_file(tmp_path, compiled):
@@ -115,6 +139,8 @@ def test_bad_options_are_refused(tmp_path):
         compile_pipeline(tmp_path / "pipeline.yaml", name="predict")
     with pytest.raises(InputError, match="24Gi"):
         Cluster(gpu_step_memory="24 gigs")
+    with pytest.raises(InputError, match="Secret"):
+        Cluster(pull_secrets=("a,b",))
 
 
 @pytest.fixture(scope="module")

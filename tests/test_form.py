@@ -3,8 +3,8 @@ import pytest
 from roadseg.errors import InputError
 from roadseg.settings.loading import load_settings
 from roadseg.settings.presets import PRESETS
-from roadseg_pipelines.form import read_form
-from roadseg_pipelines.nodes import gpu_nodes
+from roadseg_pipelines import form
+from roadseg_pipelines.form import asks_for_gpu, nodes_for, read_form
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -12,36 +12,56 @@ def test_settings_pass_through_the_form_unchanged(preset):
     settings = load_settings(
         preset, assignments=["members.0.weights=café 🛣 '{{$.x}}'.h5", "train.patience=3"]
     )
-    assert read_form("default", settings.model_dump_json(), {}, [], "0") == settings
+    assert read_form("default", settings.model_dump_json(), {}, []) == settings
 
 
 def test_fields_override_the_config_and_settings_override_fields():
     config = load_settings(assignments=["export.threshold=0.4"]).model_dump_json()
     fields = {"members": "2", "train.loss": "dice", "export.threshold": ""}
-    settings = read_form("default", config, fields, ["members.1.loss=both"], "0")
+    settings = read_form("default", config, fields, ["members.1.loss=both"])
     assert [member.loss for member in settings.members] == ["dice", "both"]
     assert settings.export.threshold == 0.4
 
 
-def test_asking_for_a_gpu_makes_one_necessary():
-    assert read_form("default", "", {}, [], "1").device == "gpu"
-    assert read_form("default", "", {}, [], "0").device == "auto"
-    with pytest.raises(InputError, match="gpu_count"):
-        read_form("default", "", {}, [], "one")
+GPU, SPOT = "nvidia.com/gpu", "cloud.google.com/gke-spot"
+
+
+def placed(gpu_count="", gpu_type="", spot=False, settings=()):
+    chosen = read_form("default", "", {}, list(settings), asks_for_gpu(gpu_count, gpu_type))
+    nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
+    return chosen.device, nodes.gpu_limit, nodes.node_selector, [taint["key"] for taint in nodes.tolerations]
 
 
 @pytest.mark.parametrize(
-    ("form", "selector", "taints"),
+    ("fields", "on_gke", "expected"),
     [
-        (("nvidia-l4", "1", False), {"cloud.google.com/gke-accelerator": "nvidia-l4"}, ["nvidia.com/gpu"]),
+        ({}, False, ("auto", "", {}, [])),
+        ({}, True, ("gpu", "1", {}, [GPU])),
+        ({"settings": ["device=cpu"]}, True, ("cpu", "", {}, [])),
+        ({"settings": ["device=gpu"]}, False, ("gpu", "1", {}, [GPU])),
         (
-            ("", "1", True),
-            {"cloud.google.com/gke-spot": "true"},
-            ["nvidia.com/gpu", "cloud.google.com/gke-spot"],
+            {"gpu_type": "nvidia-l4"},
+            False,
+            ("gpu", "1", {"cloud.google.com/gke-accelerator": "nvidia-l4"}, [GPU]),
         ),
-        (("nvidia-l4", "0", False), {}, []),
+        ({"gpu_type": "nvidia.com/gpu.product = A10"}, False, ("gpu", "1", {f"{GPU}.product": "A10"}, [GPU])),
+        ({"gpu_count": " 1", "spot": True}, False, ("gpu", "1", {SPOT: "true"}, [GPU, SPOT])),
+        ({"gpu_count": "0", "gpu_type": "nvidia-l4"}, True, ("auto", "", {}, [])),
     ],
 )
-def test_nodes_follow_the_form(form, selector, taints):
-    labels, tolerations = gpu_nodes(*form)
-    assert (labels, [toleration["key"] for toleration in tolerations]) == (selector, taints)
+def test_the_device_and_the_nodes_follow_the_form(monkeypatch, fields, on_gke, expected):
+    monkeypatch.setattr(form, "on_gke", lambda: on_gke)
+    assert placed(**fields) == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"gpu_count": "one"}, "Give 1, or 0"),
+        ({"gpu_count": "2"}, "would stand idle"),
+        ({"gpu_count": "0", "settings": ["device=gpu"]}, "gpu_count is 0"),
+    ],
+)
+def test_gpus_that_cannot_be_used_or_had_are_refused(fields, words):
+    with pytest.raises(InputError, match=words):
+        placed(**fields)

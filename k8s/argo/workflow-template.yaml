@@ -27,9 +27,39 @@ spec:
       - {name: loss, value: ""}
       - {name: threshold, value: ""}
       - {name: settings, value: "[]"}
-      - {name: gpu_type, value: nvidia-l4}
-      - {name: gpu_count, value: "1"}
+      - {name: gpu_type, value: ""}
+      - {name: gpu_count, value: ""}
       - {name: spot, value: "false"}
+      # On Kubeflow, these are options of `roadseg compile`.
+      - {name: cpus, value: ""}
+      - {name: memory, value: ""}
+      - {name: step_cpus, value: "1"}
+      - {name: step_memory, value: 4Gi}
+  # For every step. Only a patch can take resources from parameters.
+  podSpecPatch: |
+    containers:
+      - name: main
+        resources:
+          requests: {cpu: "{{workflow.parameters.step_cpus}}", memory: "{{workflow.parameters.step_memory}}"}
+        env:
+          - name: AWS_ACCESS_KEY_ID
+            valueFrom: {secretKeyRef: {name: roadseg, key: AWS_ACCESS_KEY_ID, optional: true} }
+          - name: AWS_SECRET_ACCESS_KEY
+            valueFrom: {secretKeyRef: {name: roadseg, key: AWS_SECRET_ACCESS_KEY, optional: true} }
+          - name: AWS_SESSION_TOKEN
+            valueFrom: {secretKeyRef: {name: roadseg, key: AWS_SESSION_TOKEN, optional: true} }
+          - name: AWS_ENDPOINT_URL
+            valueFrom: {secretKeyRef: {name: roadseg, key: AWS_ENDPOINT_URL, optional: true} }
+          - name: AWS_DEFAULT_REGION
+            valueFrom: {secretKeyRef: {name: roadseg, key: AWS_DEFAULT_REGION, optional: true} }
+          - name: MINIO_ENDPOINT_URL
+            valueFrom: {secretKeyRef: {name: roadseg, key: MINIO_ENDPOINT_URL, optional: true} }
+          - name: STORAGE_EMULATOR_HOST
+            valueFrom: {secretKeyRef: {name: roadseg, key: STORAGE_EMULATOR_HOST, optional: true} }
+          - name: MINIO_ACCESS_KEY
+            valueFrom: {secretKeyRef: {name: mlpipeline-minio-artifact, key: accesskey, optional: true} }
+          - name: MINIO_SECRET_KEY
+            valueFrom: {secretKeyRef: {name: mlpipeline-minio-artifact, key: secretkey, optional: true} }
 
   templates:
     - name: pipeline
@@ -142,14 +172,12 @@ spec:
       retryStrategy: &retries
         limit: "5"
         retryPolicy: Always
-        # Status 2 is bad input, which no retry mends.
+        # Status 2 is bad input, which no retry mends. Argo sits out the pause before it looks at that.
         expression: lastRetry.exitCode != "2"
-        backoff: {duration: 30s, factor: 2}
+        backoff: {duration: 5s, factor: 3}
       container:
         image: "{{workflow.parameters.image}}"
         workingDir: /tmp
-        resources: &resources
-          requests: {cpu: "1", memory: 4Gi}
         securityContext: &unprivileged
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
@@ -169,6 +197,8 @@ spec:
           - --gpu-type={{workflow.parameters.gpu_type}}
           - --gpu-count={{workflow.parameters.gpu_count}}
           - --spot={{workflow.parameters.spot}}
+          - --cpus={{workflow.parameters.cpus}}
+          - --memory={{workflow.parameters.memory}}
       outputs:
         parameters:
           - {name: settings, valueFrom: {path: /tmp/plan/settings}}
@@ -189,7 +219,6 @@ spec:
       container:
         image: "{{inputs.parameters.image}}"
         workingDir: /tmp
-        resources: *resources
         securityContext: *unprivileged
         env:
           - {name: DATA, value: "{{workflow.parameters.data}}"}

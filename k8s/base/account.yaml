@@ -1,4 +1,4 @@
-# The identity of every step. Steps get their Secret through the kubelet, so this account reads none.
+# The identity of every step. Steps get the Secret `roadseg` through the kubelet, so it need not read that.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -17,6 +17,11 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [kfp-launcher]
+    verbs: [get]
+  # The launcher signs in to Kubeflow's own store, which holds a stock pipeline root.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [mlpipeline-minio-artifact]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,6 +1,6 @@
+# Apply it where runs execute: `kubeflow`, or on a multi-user install your profile's namespace.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-namespace: kubeflow
 labels:
   - pairs: {app.kubernetes.io/part-of: roadseg}
 resources:

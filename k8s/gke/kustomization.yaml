@@ -1,4 +1,4 @@
-# Replace PROJECT_ID and BUCKET_NAME here, or in the built output as docs/cluster.md does.
+# Replace PROJECT_ID and BUCKET_NAME here, or in the built output as docs/gke.md does.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kubeflow

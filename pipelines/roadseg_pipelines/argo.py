@@ -9,9 +9,9 @@ from pydantic import TypeAdapter, ValidationError
 from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.stages.fingerprint import fingerprint
-from roadseg_pipelines.form import read_form
-from roadseg_pipelines.nodes import GPU_RESOURCE, gpu_nodes
-from roadseg_pipelines.placement import DEFAULT_CLUSTER
+from roadseg_pipelines.form import asks_for_gpu, nodes_for, read_form
+from roadseg_pipelines.nodes import GPU_RESOURCE
+from roadseg_pipelines.placement import Cluster
 from roadseg_pipelines.step import step
 
 
@@ -29,12 +29,14 @@ def plan(
     threshold: str = "",
     settings: str = "[]",
     gpu_type: str = "",
-    gpu_count: str = "0",
+    gpu_count: str = "",
     spot: str = "false",
+    cpus: str = "",
+    memory: str = "",
 ) -> None:
     """Check a workflow's parameters, and write its settings, member count and GPU pod patch."""
     if not storage.is_remote(out):
-        raise InputError(f"out cannot be '{out}', as the steps share no disk. Give a gs:// folder.")
+        raise InputError(f"out cannot be '{out}', as the steps share no disk. Give a gs:// or s3:// folder.")
     if spot.lower() not in ("true", "false"):
         raise InputError(f"spot cannot be '{spot}'. Give true or false.")
     try:
@@ -42,17 +44,18 @@ def plan(
     except ValidationError:
         raise InputError(f"""settings cannot be '{settings}'. Write ["train.epochs=50"].""") from None
     fields = {"members": members, "train.loss": loss, "export.threshold": threshold}
-    resolved = read_form(preset, config, fields, assignments, gpu_count)
+    resolved = read_form(preset, config, fields, assignments, asks_for_gpu(gpu_count, gpu_type))
+    nodes = nodes_for(resolved, gpu_count, gpu_type, spot.lower() == "true")
+    cluster = Cluster(gpu_step_cpus=cpus or nodes.cpus, gpu_step_memory=memory or nodes.memory)
     fingerprint(resolved, data=data, labels=labels, additional=additional, test=test, out=out)
 
-    selector, tolerations = gpu_nodes(gpu_type, gpu_count, spot.lower() == "true")
     resources = {
-        "requests": {"cpu": DEFAULT_CLUSTER.gpu_step_cpus, "memory": DEFAULT_CLUSTER.gpu_step_memory},
-        "limits": {GPU_RESOURCE: gpu_count},
+        "requests": {"cpu": cluster.gpu_step_cpus, "memory": cluster.gpu_step_memory},
+        "limits": {GPU_RESOURCE: nodes.gpu_limit} if nodes.gpu_limit else {},
     }
     pod = {
-        "nodeSelector": selector,
-        "tolerations": tolerations,
+        "nodeSelector": nodes.node_selector,
+        "tolerations": nodes.tolerations,
         "containers": [{"name": "main", "resources": resources}],
     }
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Model, Output
 
 
 def fingerprint(
+    resolved: Output[Artifact],
     data: str = "",
     labels: str = "",
     additional: str = "",
@@ -36,22 +37,25 @@ def fingerprint(
         ("export", str),
         ("node_selector", dict),
         ("tolerations", list),
+        ("gpu_limit", str),
+        ("cpus", str),
+        ("memory", str),
     ],
 ):
     """Check the request, and digest the code and data into a job for each step. Never cache it."""
-    from roadseg_pipelines.step import step
+    from roadseg_pipelines.step import begin_run, step
 
     with step("fingerprint"):
         from roadseg.stages.fingerprint import fingerprint
-        from roadseg_pipelines.form import read_form
-        from roadseg_pipelines.nodes import gpu_nodes
+        from roadseg_pipelines.form import asks_for_gpu, nodes_for, read_form
 
         fields = {"members": members, "train.loss": loss, "export.threshold": threshold}
-        resolved = read_form(preset, config, fields, settings, gpu_count)
-        jobs = fingerprint(resolved, data=data, labels=labels, additional=additional, test=test, out=out)
-        branches = [{name: job.model_dump_json() for name, job in member} for member in jobs.members]
-        others = [job.model_dump_json() for name, job in jobs if name != "members"]
-        return (branches, *others, *gpu_nodes(gpu_type, gpu_count, spot))
+        chosen = read_form(preset, config, fields, settings, asks_for_gpu(gpu_count, gpu_type))
+        nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
+        jobs = fingerprint(chosen, data=data, labels=labels, additional=additional, test=test, out=out)
+        as_text = begin_run(chosen, resolved)
+        branches = [{name: as_text(job) for name, job in member} for member in jobs.members]
+        return (branches, *(as_text(job) for name, job in jobs if name != "members"), *nodes)
 
 
 def check_images(images: Output[Dataset], test: str = "", job: str = "{}") -> None:
@@ -94,7 +98,7 @@ def augment(dataset: Input[Dataset], shards: Output[Dataset], job: str = "{}") -
     """Split a dataset, and write it with its warped variants as shards."""
     from roadseg_pipelines.step import step
 
-    with step("augment", job, shards) as given:
+    with step("augment", job, shards, inputs=[dataset]) as given:
         from roadseg.stages.augment import augment
 
         augment(dataset.path, shards.path, given.settings.augment)
@@ -104,7 +108,7 @@ def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str
     """Train one member, going on from its checkpoint in `work` if it has one."""
     from roadseg_pipelines.step import CHECKPOINTS, lasting_folder, step
 
-    with step("train", job, model) as given:
+    with step("train", job, model, inputs=[shards]) as given:
         from roadseg.stages.train import train
 
         checkpoints = lasting_folder(work, model, CHECKPOINTS)
@@ -123,7 +127,7 @@ def predict(
     """Predict with `model`, or with the run or model at `model_uri`. A dataset adds validation maps."""
     from roadseg_pipelines.step import step
 
-    with step("predict", job, predictions) as given:
+    with step("predict", job, predictions, inputs=[images, model, dataset]) as given:
         from roadseg.stages.predict import predict
 
         predict(
@@ -143,7 +147,7 @@ def ensemble(
     """Average the members' probabilities, with weights and thresholds fitted on validation data."""
     from roadseg_pipelines.step import step
 
-    with step("ensemble", job, mean) as given:
+    with step("ensemble", job, mean, inputs=[*predictions, dataset]) as given:
         from roadseg.stages.ensemble import ensemble
 
         ensemble(
@@ -165,7 +169,8 @@ def evaluate(
     """Score the members and the ensemble on validation data, and write the report."""
     from roadseg_pipelines.step import step
 
-    with step("evaluate", job, report, metrics, page) as given:
+    inputs = [dataset, images, *models, *predictions, mean]
+    with step("evaluate", job, report, metrics, page, inputs=inputs) as given:
         import json
         import shutil
         from pathlib import Path
@@ -183,7 +188,9 @@ def evaluate(
             given.settings.export,
             given.settings.graph,
         )
-        shutil.copyfile(Path(report.path, PAGE), page.path)
+        # The UI shows the page as a frame's `srcdoc`, where a link to a section would load the UI itself.
+        html = Path(report.path, PAGE).read_bytes()
+        Path(page.path).write_bytes(html.replace(b"<head>", b'<head><base href="about:srcdoc">', 1))
         shutil.copyfile(Path(report.path, METRICS), metrics.path)
         for name, value in json.loads(Path(metrics.path).read_bytes()).items():
             if isinstance(value, float):
@@ -196,13 +203,18 @@ def export(
     predictions: Input[list[Artifact]],
     mean: Input[Artifact],
     run: Output[Artifact],
+    dataset: Input[Dataset] = None,
     out: str = "",
     job: str = "{}",
 ) -> None:
-    """Write the RUN folder to `out`, or else as the `run` artifact. Never cache it."""
+    """Write the RUN folder to `out`, or else as the `run` artifact. Never cache it.
+
+    `dataset` is not read. The launcher finds an earlier run's artifacts only if some input begins with
+    one, and the dataset is an earlier run's whenever any member is.
+    """
     from roadseg_pipelines.step import step
 
-    with step("export", job) as given:
+    with step("export", job, inputs=[report, *models, *predictions, mean]) as given:
         from roadseg.stages.assemble import assemble
 
         assemble(

@@ -1,5 +1,6 @@
 """Turn the text fields of a pipeline's form into Settings."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,28 +11,50 @@ from roadseg.errors import InputError
 from roadseg.settings.loading import load_settings
 from roadseg.settings.run import Settings
 from roadseg.stores.scratch import temporary_folder
+from roadseg_pipelines.nodes import NodeRequest, node_request, on_gke
+
+log = logging.getLogger(__name__)
 
 
 def read_form(
-    preset: str, config: str, fields: dict[str, str], assignments: list[str], gpu_count: str
+    preset: str, config: str, fields: dict[str, str], assignments: list[str], gpu: bool = False
 ) -> Settings:
     """Each overrides the last: preset, config, the fields that are filled in (by setting), assignments."""
-    if not gpu_count.isdecimal():
-        raise InputError(f"gpu_count cannot be '{gpu_count}'. Give a whole number, or 0 to use CPUs.")
     filled = [f"{key}={value}" for key, value in fields.items() if value.strip()]
     # A step that was promised a GPU must fail without one, and not crawl along on its CPUs.
-    device = ["device=gpu"] if int(gpu_count) else []
+    device = ["device=gpu"] if gpu else []
     with _as_file(config.strip()) as uri:
-        return load_settings(preset, uri, [*filled, *map(str, assignments), *device])
+        return load_settings(preset, uri, [*filled, *device, *map(str, assignments)])
 
 
-def settings_for(model: str, config: str, assignments: list[str], gpu_count: str = "0") -> Settings:
+def settings_for(model: str, config: str, assignments: list[str], gpu: bool = False) -> Settings:
     """A RUN predicts as it was made to, unless `config` takes the place of its settings."""
     if model and not config.strip() and kind_of(model) == RunManifest.KIND:
         own = load_settings(config=storage.join(model, CONFIG))
         # These belong to where it trained, the machine that it ran on and the test images that it had.
         config = own.model_dump_json(exclude={"area": True, "device": True, "export": {"sample_submission"}})
-    return read_form("default", config, {}, assignments, gpu_count)
+    return read_form("default", config, {}, assignments, gpu)
+
+
+def asks_for_gpu(gpu_count: str, gpu_type: str) -> bool:
+    """With both empty, only GKE is asked for one. Another cluster may have none, and pods would wait."""
+    count = gpu_count.strip()
+    if count not in ("", "0", "1"):
+        raise InputError(
+            f"gpu_count cannot be '{gpu_count}'. Give 1, or 0 to use CPUs. A member trains on one GPU, so "
+            "more would stand idle: to use more GPUs, add members."
+        )
+    return count == "1" if count else bool(gpu_type.strip()) or on_gke()
+
+
+def nodes_for(settings: Settings, gpu_count: str, gpu_type: str, spot: bool) -> NodeRequest:
+    """For settings that the form gave. A count that is left empty follows their `device`."""
+    count, needs_gpu = gpu_count.strip(), settings.device == "gpu"
+    if count == "0" and needs_gpu:
+        raise InputError("gpu_count is 0, but the settings have device=gpu. Give gpu_count=1, or device=cpu.")
+    if not count and not needs_gpu:
+        log.warning("Train and predict will run on CPUs. If this cluster has GPUs, give gpu_count=1.")
+    return node_request(count == "1" or needs_gpu, gpu_type, spot)
 
 
 @contextmanager

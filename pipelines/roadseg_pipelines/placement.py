@@ -9,11 +9,23 @@ from kfp import dsl, kubernetes
 
 from roadseg.errors import InputError
 from roadseg.settings.area import SECRET_VARIABLES
-from roadseg_pipelines.nodes import GPU_RESOURCE
+from roadseg_pipelines.form import asks_for_gpu
+from roadseg_pipelines.nodes import GPU_RESOURCE, STEP_CPUS, STEP_MEMORY
 
 SECRET = "roadseg"
+STORAGE_VARIABLES = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_ENDPOINT_URL",
+    "AWS_DEFAULT_REGION",
+    "MINIO_ENDPOINT_URL",
+    "STORAGE_EMULATOR_HOST",
+)
+KUBEFLOW_SECRET = "mlpipeline-minio-artifact"
+KUBEFLOW_KEYS = {"accesskey": "MINIO_ACCESS_KEY", "secretkey": "MINIO_SECRET_KEY"}
+"""Those of Kubeflow's own store, which holds a stock pipeline root."""
 RETRIES = 5
-CPU_STEP_CPUS, CPU_STEP_MEMORY = "1", "4Gi"
 GPU_STEPS = ("train", "predict")
 FETCHING_STEPS = ("fetch", "gather")
 
@@ -24,17 +36,30 @@ class Cluster:
     """Runs the CPU steps. Pin both images by digest: the backend's cache compares only their names."""
     gpu_image: str = "roadseg-cuda:latest"
     """Runs train and predict."""
-    gpu_step_cpus: str = "3"
-    gpu_step_memory: str = "11Gi"
-    """Both fit a node of 4 vCPUs and 15 GB, the smallest that commonly carries a GPU."""
+    gpu_step_cpus: str | None = None
+    gpu_step_memory: str | None = None
+    """What train and predict request. By default, that depends on whether the run has GPUs."""
+    step_cpus: str = STEP_CPUS
+    step_memory: str = STEP_MEMORY
+    """What the other steps request."""
+    pull_secrets: tuple[str, ...] = ()
+    gpu_count: str = ""
+    """The form's default."""
     retry_preempted: bool = False
     """Retry train and predict however they fail. Backends before 2.18 reject a pipeline that says so."""
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\d+(\.\d+)?|\d+m", self.gpu_step_cpus):
-            raise InputError(f"'{self.gpu_step_cpus}' is not a number of CPUs. Write 8, 0.5 or 500m.")
-        if not re.fullmatch(r"\d+[MGT]i?", self.gpu_step_memory):
-            raise InputError(f"'{self.gpu_step_memory}' is not an amount of memory. Write 24Gi or 512Mi.")
+        for cpus in filter(None, (self.gpu_step_cpus, self.step_cpus)):
+            if not re.fullmatch(r"\d+(\.\d+)?|\d+m", cpus):
+                raise InputError(f"'{cpus}' is not a number of CPUs. Write 8, 0.5 or 500m.")
+        for memory in filter(None, (self.gpu_step_memory, self.step_memory)):
+            if not re.fullmatch(r"\d+[MGT]i?", memory):
+                raise InputError(f"'{memory}' is not an amount of memory. Write 24Gi or 512Mi.")
+        for name in self.pull_secrets:
+            if not re.fullmatch(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?", name):
+                raise InputError(f"'{name}' is not a Secret's name. Give one name to each --pull-secret.")
+        if self.gpu_count:
+            asks_for_gpu(self.gpu_count, "")
 
 
 DEFAULT_CLUSTER = Cluster()
@@ -48,13 +73,12 @@ def component(function: Callable[..., Any], cluster: Cluster) -> Any:
 class Steps:
     """Adds steps to the pipeline being built. Without a cluster, as in a local run, they stay bare."""
 
-    def __init__(self, cluster: Cluster | None, gpu_count: Any) -> None:
+    def __init__(self, cluster: Cluster | None) -> None:
         self._cluster = cluster
-        self._gpu_count = gpu_count
         self._nodes: dict[str, Any] = {}
 
     def first(self, function: Callable[..., Any], **arguments: Any) -> Any:
-        """The fingerprint step, which also chooses the nodes of the GPU steps."""
+        """The fingerprint step, whose outputs include the fields of a NodeRequest."""
         task = self.add(function, **arguments).set_caching_options(False)
         self._nodes = task.outputs
         return task
@@ -66,19 +90,24 @@ class Steps:
         return task
 
     def _place(self, task: Any, name: str, cluster: Cluster) -> None:
-        # The backend gives each task its own retries, in a loop too. Its time limit for them
-        # counts from the first attempt, so the default hour would end them mid-training.
-        # A preempted pod counts as failed, and the stock policy retries only pods that vanish.
+        # The stock policy retries only pods that vanish, as evicted ones do.
         policy = "Always" if cluster.retry_preempted and name in GPU_STEPS else None
-        task.set_retry(RETRIES, backoff_duration="30s", backoff_max_duration="604800s", policy=policy)
-        if name in FETCHING_STEPS:
-            kubernetes.use_secret_as_env(task, SECRET, {key: key for key in SECRET_VARIABLES}, optional=True)
+        # Argo sits out the pause even when it will not retry, so a long one would delay every failure.
+        # The time limit counts from the first attempt, so the default hour would end a training.
+        task.set_retry(RETRIES, backoff_duration="1s", backoff_max_duration="604800s", policy=policy)
+        keys = STORAGE_VARIABLES + (tuple(SECRET_VARIABLES) if name in FETCHING_STEPS else ())
+        kubernetes.use_secret_as_env(task, SECRET, {key: key for key in keys}, optional=True)
+        kubernetes.use_secret_as_env(task, KUBEFLOW_SECRET, KUBEFLOW_KEYS, optional=True)
+        if cluster.pull_secrets:
+            kubernetes.set_image_pull_secrets(task, list(cluster.pull_secrets))
         if name not in GPU_STEPS:
-            task.set_cpu_request(CPU_STEP_CPUS).set_memory_request(CPU_STEP_MEMORY)
+            task.set_cpu_request(cluster.step_cpus).set_memory_request(cluster.step_memory)
             return
-        task.set_cpu_request(cluster.gpu_step_cpus).set_memory_request(cluster.gpu_step_memory)
-        task.set_accelerator_type(GPU_RESOURCE).set_accelerator_limit(self._gpu_count)
-        # Unless it is registered, the compiler does not pass the count into a loop.
-        task.register_pipeline_channels([self._gpu_count])
-        kubernetes.add_node_selector_json(task, self._nodes["node_selector"])
-        kubernetes.add_toleration_json(task, self._nodes["tolerations"])
+        nodes = self._nodes
+        task.set_cpu_request(cluster.gpu_step_cpus or nodes["cpus"])
+        task.set_memory_request(cluster.gpu_step_memory or nodes["memory"])
+        task.set_accelerator_type(GPU_RESOURCE).set_accelerator_limit(nodes["gpu_limit"])
+        # Unless they are registered, the compiler does not pass these into a loop.
+        task.register_pipeline_channels([nodes["gpu_limit"], nodes["cpus"], nodes["memory"]])
+        kubernetes.add_node_selector_json(task, nodes["node_selector"])
+        kubernetes.add_toleration_json(task, nodes["tolerations"])

@@ -6,6 +6,7 @@ from kfp.dsl import Artifact, Dataset, Input, Output
 
 
 def fingerprint_region(
+    resolved: Output[Artifact],
     model: str,
     images: str = "",
     out: str = "",
@@ -23,19 +24,23 @@ def fingerprint_region(
         ("deliver", str),
         ("node_selector", dict),
         ("tolerations", list),
+        ("gpu_limit", str),
+        ("cpus", str),
+        ("memory", str),
     ],
 ):
     """Check the request, and digest the code, model and imagery into a job for each step. Never cache it."""
-    from roadseg_pipelines.step import step
+    from roadseg_pipelines.step import begin_run, step
 
     with step("fingerprint"):
         from roadseg.stages.fingerprint import fingerprint_region
-        from roadseg_pipelines.form import settings_for
-        from roadseg_pipelines.nodes import gpu_nodes
+        from roadseg_pipelines.form import asks_for_gpu, nodes_for, settings_for
 
-        resolved = settings_for(model, config, settings, gpu_count)
-        jobs = fingerprint_region(resolved, model=model, images=images, out=out)
-        return (*(job.model_dump_json() for _, job in jobs), *gpu_nodes(gpu_type, gpu_count, spot))
+        chosen = settings_for(model, config, settings, asks_for_gpu(gpu_count, gpu_type))
+        nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
+        jobs = fingerprint_region(chosen, model=model, images=images, out=out)
+        as_text = begin_run(chosen, resolved)
+        return (*(as_text(job) for _, job in jobs), *nodes)
 
 
 def gather(model: str, imagery: Output[Dataset], images: str = "", work: str = "", job: str = "{}") -> None:
@@ -53,7 +58,7 @@ def split(imagery: Input[Dataset], shards: int, predict_job: str = "{}") -> list
     """Make a job for `predict` of each shard. Small imagery gets fewer shards than were asked for."""
     from roadseg_pipelines.step import step
 
-    with step("split"):
+    with step("split", inputs=[imagery]):
         from roadseg.fingerprints.job import Job
         from roadseg.stages.region import plan_shards
 
@@ -63,11 +68,16 @@ def split(imagery: Input[Dataset], shards: int, predict_job: str = "{}") -> list
         ]
 
 
-def join(shards: Input[list[Artifact]], predictions: Output[Artifact], job: str = "{}") -> None:
-    """Join the shards' predictions into whole maps."""
+def join(
+    shards: Input[list[Artifact]],
+    predictions: Output[Artifact],
+    imagery: Input[Dataset] = None,
+    job: str = "{}",
+) -> None:
+    """Join the shards' predictions into whole maps. `imagery` is here as `dataset` is in `export`."""
     from roadseg_pipelines.step import step
 
-    with step("join", job, predictions) as given:
+    with step("join", job, predictions, inputs=shards) as given:
         from roadseg.stages.region import join
 
         join([shard.path for shard in shards], predictions.path, given.settings.ensemble)
@@ -77,7 +87,7 @@ def deliver(predictions: Input[Artifact], region: Output[Artifact], out: str = "
     """Trace the roads, and write them with the maps to `out`, or else as `region`. Never cache it."""
     from roadseg_pipelines.step import step
 
-    with step("deliver", job) as given:
+    with step("deliver", job, inputs=[predictions]) as given:
         from roadseg.stages.deliver import deliver
 
         deliver(predictions.path, out or region.path, given.settings.export, given.settings.graph)

@@ -3,31 +3,39 @@
 import logging
 import os
 import sys
+import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roadseg import storage
-from roadseg.errors import RoadsegError
+from roadseg.errors import RoadsegError, TransientError
 from roadseg.fingerprints.content import content_digest
 from roadseg.fingerprints.job import Job
+from roadseg.settings.run import Settings
 from roadseg_pipelines.failures import describe
 from roadseg_pipelines.local import relay
 from roadseg_pipelines.logs import configure_logging
+from roadseg_pipelines.pipeline_root import RunFolder, end_generations, join_generation
 
 if TYPE_CHECKING:
     from kfp.dsl import Artifact
 
 DIGEST = "digest"
-DEFAULT_WORK = "roadseg-work"
 CHECKPOINTS = "checkpoints"
+PAUSES_S = (5, 20, 60)
+"""Before each new attempt after a fault that may pass."""
+ATTEMPT = "ROADSEG_STEP_ATTEMPT"
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def step(name: str, job_text: str = "{}", *outputs: "Artifact") -> Iterator[Job]:
+def step(
+    name: str, job_text: str = "{}", *outputs: "Artifact", inputs: Iterable["Artifact | None"] = ()
+) -> Iterator[Job]:
     """Import the stage inside this block: TensorFlow reads its threads and log level as it loads."""
     job = Job.model_validate_json(job_text)
     index = job.part[0] if job.part else job.member
@@ -40,6 +48,7 @@ def step(name: str, job_text: str = "{}", *outputs: "Artifact") -> Iterator[Job]
     if is_local:
         relay.start(name)
     try:
+        _check_inputs(inputs)
         yield job
         job.check_sources()
         for output in outputs:
@@ -49,10 +58,39 @@ def step(name: str, job_text: str = "{}", *outputs: "Artifact") -> Iterator[Job]
         if is_local:
             relay.send(relay.Event(name, "failed", str(failure), exit_status=failure.exit_status))
         else:
-            log.error("Error: %s", failure)
+            if isinstance(failure, TransientError):
+                _start_again(failure)
+            log.error("Error in %s: %s", name, failure)  # cluster/causes.py looks for this form.
         sys.exit(failure.exit_status)
     if is_local:
         relay.send(relay.Event(name, "finished"))
+
+
+def _check_inputs(inputs: Iterable["Artifact | None"]) -> None:
+    """The launcher takes a deleted artifact for an empty one."""
+    for artifact in inputs:
+        if artifact and storage.is_remote(artifact.uri) and not Path(artifact.path).exists():
+            end_generations(artifact.uri)
+            raise RoadsegError(
+                f"{artifact.uri} has been deleted. Start a new run, which will make it again. A retry cannot."
+            )
+
+
+def _start_again(failure: TransientError) -> None:
+    """Replace this process by a new attempt, if any is left. A stock Kubeflow retries no step that exits."""
+    attempt = int(os.environ.get(ATTEMPT, "0"))
+    if attempt < len(PAUSES_S):
+        log.warning("%s\nTrying again in %d s.", failure, PAUSES_S[attempt])
+        time.sleep(PAUSES_S[attempt])
+        os.execve(sys.executable, sys.orig_argv, os.environ | {ATTEMPT: str(attempt + 1)})
+
+
+def begin_run(settings: Settings, resolved: "Artifact") -> Callable[[Job], str]:
+    """Write the settings as the run's first artifact. Gives the function that makes a job a parameter."""
+    content = settings.model_dump_json(indent=1).encode()
+    Path(resolved.path).write_bytes(content)
+    generation = join_generation(resolved.uri, content) if storage.is_remote(resolved.uri) else ""
+    return lambda job: job.model_copy(update={"generation": generation}).model_dump_json()
 
 
 def lasting_folder(work: str, output: "Artifact", name: str) -> str | None:
@@ -60,6 +98,6 @@ def lasting_folder(work: str, output: "Artifact", name: str) -> str | None:
     if work:
         return storage.join(work, name)
     if storage.is_remote(output.uri):
-        return storage.join(f"gs://{output.uri.split('/')[2]}", DEFAULT_WORK, name)
-    log.warning("`work` is empty and the pipeline root is not on gs://, so a retry of this step starts over.")
+        return storage.join(RunFolder.of(output.uri).work, name)
+    log.warning("`work` is empty and the pipeline root is not a bucket, so a retry of this step starts over.")
     return None

@@ -9,6 +9,8 @@ from roadseg_pipelines.placement import Cluster, Steps
 
 
 def train_pipeline(cluster: Cluster | None) -> Any:
+    default_gpu_count = cluster.gpu_count if cluster else "0"
+
     @dsl.pipeline(name="roadseg")
     def pipeline(
         data: str = "",
@@ -22,31 +24,31 @@ def train_pipeline(cluster: Cluster | None) -> Any:
         loss: str = "",
         threshold: str = "",
         settings: list[str] = [],  # noqa: B006
-        gpu_type: str = "nvidia-l4",
-        gpu_count: str = "1",
+        gpu_type: str = "",
+        gpu_count: str = default_gpu_count,
         spot: bool = False,
         work: str = "",
     ) -> None:
         """Train an ensemble on aerial imagery, and map the roads in test images.
 
         Args:
-            data: gs:// folder or zip with images/ beside groundtruth/. May be empty if area.* names a place.
+            data: gs:// or s3:// folder or zip of images/ and groundtruth/. Not needed with area.* settings.
             labels: A vector or raster file of roads, for data that has no masks.
             additional: More pairs, trained on before data.
             test: Images to predict: a file, zip or folder.
-            out: gs:// folder for the finished run. Empty: the export step's artifact.
+            out: Bucket folder for the finished run. Empty: the export step's artifact.
             preset: The recipe: default, cpu, paper or demo.
             config: URI of a JSON or YAML settings file, or the JSON itself.
             members: A count, or networks such as u_xception,resnet34. Empty: the preset's.
             loss: dice, cross_entropy or both. Empty: the preset's.
             threshold: A patch is road above this mean probability. Empty: tuned on validation data.
             settings: Any other settings, such as ["train.epochs=50", "predict.tta=d4"].
-            gpu_type: The GKE accelerator of train and predict. Empty: any node with a GPU.
-            gpu_count: GPUs for each train and predict step. 0 runs them on CPUs.
+            gpu_type: A GKE accelerator such as nvidia-l4, or a node's LABEL=VALUE. Empty: any GPU.
+            gpu_count: 1 for a GPU a step, or 0 for CPUs. Empty: 1 on GKE or with a gpu_type, else 0.
             spot: Run train and predict on GKE spot nodes.
-            work: gs:// folder for checkpoints and fetched tiles. Empty: roadseg-work in the root's bucket.
+            work: Bucket folder for checkpoints and fetched tiles. Empty: roadseg-work in the root.
         """
-        steps = Steps(cluster, gpu_count)
+        steps = Steps(cluster)
         jobs = steps.first(
             components.fingerprint,
             data=data,
@@ -74,7 +76,7 @@ def train_pipeline(cluster: Cluster | None) -> Any:
 
         # kfp.local replaces any step's output parameter that enters a loop with the loop's item,
         # so all that a branch needs from the fingerprint travels in that item.
-        with dsl.ParallelFor(jobs["Output"]) as member:
+        with dsl.ParallelFor(jobs["Output"], name="members") as member:
             model = steps.add(components.train, shards=shards, work=work, job=member.train).output
             predicted = steps.add(
                 components.predict, model=model, images=images, dataset=dataset, job=member.predict
@@ -99,6 +101,7 @@ def train_pipeline(cluster: Cluster | None) -> Any:
             models=dsl.Collected(model),
             predictions=dsl.Collected(predicted),
             mean=mean,
+            dataset=dataset,
             out=out,
             job=jobs["export"],
         )

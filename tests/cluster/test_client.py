@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import socket
 from datetime import timedelta
 
@@ -45,7 +46,8 @@ def test_a_failed_run_names_its_step_and_is_retried_from_there(kubeflow, package
     submitted = roadseg(kubeflow, "submit", "--package", package, "--data", DATA, "--wait")
     (run_id,) = kubeflow.runs
     assert submitted.stdout == f"{run_id}\n"
-    assert "failed in predict. Its logs are at" in str(submitted.exception)
+    cause = "predict 0: a.png is cut off.\nb.png is cut off."
+    assert f"failed in predict.\n{cause}\nIts logs are at" in str(submitted.exception)
     assert caplog.messages.count("augment: running") == caplog.messages.count("augment: succeeded") == 1
 
     shown = roadseg(kubeflow, "status", run_id)
@@ -71,7 +73,7 @@ def test_the_pods_get_the_settings_that_a_local_run_would_use(kubeflow, tmp_path
     result = roadseg(kubeflow, "submit", "--image", "registry/cpu@sha256:1", "--data", DATA, *options)
     sent = kubeflow.runs[result.stdout.strip()].request["runtime_config"]["parameters"]
     assert (sent["data"], sent["spot"]) == (DATA, True)
-    in_pod = read_form(sent["preset"], sent["config"], {}, sent["settings"], sent["gpu_count"])
+    in_pod = read_form(sent["preset"], sent["config"], {}, sent["settings"])
     assert in_pod == load_settings("cpu", str(config), ["members=3"])
     assert "registry/cpu@sha256:1" in json.dumps(kubeflow.specs)
 
@@ -98,6 +100,7 @@ def test_a_plain_client_uploads_a_version_only_when_the_pipeline_changed(kubeflo
     [
         (["--data", "local/folder"], "pods cannot see"),
         (["--set", "train.epocs=3"], "train.epochs"),
+        (["--gpu-count", "2"], "would stand idle"),
         (["--shards", "2"], "no parameter shards"),
         (["--image", "also"], "either --package"),
         (["--package", __file__], "not a compiled pipeline"),
@@ -151,8 +154,32 @@ def test_a_step_that_has_only_its_driver_is_reported(kubeflow, package, nodes, s
     client = connect(kubeflow.url)
     run_id = runs.submit(client, package, {})
     kubeflow.runs[run_id].state = "FAILED"
-    kubeflow.runs[run_id].nodes = lambda: nodes
+    kubeflow.runs[run_id].nodes = lambda: [(*node, []) for node in nodes]
     assert runs.status(client, run_id).steps == steps
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        (
+            "F0102 17:38:24.061939   15 main.go:59] Failed to open bucket\nError: exit status 1",
+            "^Failed to open",
+        ),
+        ("Training unet on the CPU\n", "stopped from outside"),
+        (None, "no log of roadseg-x7k2p-1"),
+        (
+            "Error in fetch: \x1b[2Ja.png" + "x" * 9000 + " is damaged",
+            r"^fetch:  \[2Ja.pngx+ \.\.\. x+ is damaged$",
+        ),
+    ],
+    ids=["launcher", "killed", "absent", "long"],
+)
+def test_a_failure_without_a_plain_message_still_gets_a_cause(kubeflow, package, log, words):
+    client = connect(kubeflow.url)
+    run_id = runs.submit(client, package, {})
+    kubeflow.failing_step, kubeflow.runs[run_id].failure_log = "fingerprint", log
+    (cause,) = runs.wait(client, run_id).causes
+    assert re.search(words, cause)
 
 
 def test_wrong_addresses_are_explained(kubeflow, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from tests.k8s.workflow import DEFAULTS, PATH, TEMPLATES, by_name, run_workflow
+from tests.k8s.workflow import DEFAULTS, PATH, SPEC, TEMPLATES, by_name, run_workflow
 
 from roadseg import storage
 from roadseg.errors import InputError
@@ -64,8 +64,10 @@ def test_the_parameters_are_the_kubeflow_ones(kubeflow):
     del form["work"]
     as_text = {name: value if isinstance(value, str) else json.dumps(value) for name, value in form.items()}
     cluster = placement.DEFAULT_CLUSTER
-    assert as_text | {"image": cluster.image, "gpu_image": cluster.gpu_image} == DEFAULTS
-    flags = [f"--{name.replace('_', '-')}={{{{workflow.parameters.{name}}}}}" for name in form]
+    compiled = {name: getattr(cluster, name) for name in ("image", "gpu_image", "step_cpus", "step_memory")}
+    planned = as_text | {"cpus": "", "memory": ""}
+    assert planned | compiled == DEFAULTS
+    flags = [f"--{name.replace('_', '-')}={{{{workflow.parameters.{name}}}}}" for name in planned]
     assert sorted(TEMPLATES["plan"]["container"]["args"]) == sorted(flags)
 
 
@@ -74,33 +76,42 @@ def test_steps_are_placed_as_on_kubeflow():
     assert on_gpu == set(placement.GPU_STEPS)
     assert [name for name in TASKS if "secretRef" in (given(name, "pod") or "")] == ["fetch"]
     for template in (TEMPLATES["plan"], TEMPLATES["stage"]):
-        requests = {"cpu": placement.CPU_STEP_CPUS, "memory": placement.CPU_STEP_MEMORY}
-        assert template["container"]["resources"] == {"requests": requests}
         assert template["retryStrategy"]["limit"] == str(placement.RETRIES)
+    [main] = yaml.safe_load(SPEC["podSpecPatch"])["containers"]
+    keys = {variable["valueFrom"]["secretKeyRef"]["key"]: variable["name"] for variable in main["env"]}
+    assert keys == {name: name for name in placement.STORAGE_VARIABLES} | placement.KUBEFLOW_KEYS
 
 
 def test_the_secret_template_is_empty_and_has_every_key():
     secret = yaml.safe_load((PATH.parents[1] / "base/secret.template.yaml").read_text())
-    assert secret["stringData"] == dict.fromkeys(SECRET_VARIABLES, "")
+    assert secret["stringData"] == dict.fromkeys([*placement.STORAGE_VARIABLES, *SECRET_VARIABLES], "")
     [source] = json.loads(given("fetch", "pod"))["containers"][0]["envFrom"]
     assert secret["metadata"]["name"] == source["secretRef"]["name"] == placement.SECRET
 
 
 def test_gpu_steps_get_a_card_and_must_use_it(gcs, tmp_path):
     area = '["area.cities=boston"]'
-    planned = plan(tmp_path, out=f"{gcs.root}/run", settings=area, gpu_type="t4", gpu_count="2", spot="true")
+    planned = plan(tmp_path, out=f"{gcs.root}/run", settings=area, gpu_type="t4", gpu_count="1", spot="true")
     assert (planned["settings"]["device"], planned["member_count"]) == ("gpu", 4)
     pod = planned["gpu_pod"]
-    assert pod["containers"][0]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
+    assert pod["containers"][0]["resources"]["limits"] == {"nvidia.com/gpu": "1"}
     assert list(pod["nodeSelector"].values()) == ["t4", "true"]
     assert len(pod["tolerations"]) == 2
+
+
+def test_steps_on_cpus_name_no_gpu(gcs, tmp_path):
+    planned = plan(
+        tmp_path, out=f"{gcs.root}/run", settings='["area.cities=boston"]', gpu_count="0", cpus="2"
+    )
+    assert "nvidia" not in json.dumps(planned["gpu_pod"])
+    assert planned["gpu_pod"]["containers"][0]["resources"]["requests"] == {"cpu": "2", "memory": "4Gi"}
 
 
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"out": ""}, "Give a gs:// folder"),
-        ({"out": "/runs/first"}, "Give a gs:// folder"),
+        ({"out": ""}, "Give a gs:// or s3:// folder"),
+        ({"out": "/runs/first"}, "Give a gs:// or s3:// folder"),
         ({"out": "gs://test-bucket/thesis"}, "did not write"),
         ({"data": "gs://test-bucket/absent"}, "does not exist"),
         ({"spot": "maybe"}, "true or false"),

@@ -44,6 +44,13 @@ def test_the_overlay_sets_the_identity_and_the_pipeline_root(kubectl):
     assert launcher["data"] == {"defaultPipelineRoot": "gs://my-bucket/pipeline-root"}
 
 
+def test_the_account_can_be_put_in_a_profile_s_namespace(kubectl):
+    kubectl("create", "namespace", "team")
+    kubectl(*APPLY, "--namespace=team", text=built("base"))
+    as_step = ("--namespace=team", "--as=system:serviceaccount:team:roadseg")
+    assert kubectl("auth", "can-i", "get", "configmaps/kfp-launcher", *as_step).stdout.strip() == "yes"
+
+
 def test_the_secret_template_is_accepted(kubectl):
     kubectl("create", "--dry-run=server", "--filename", K8S / "base/secret.template.yaml")
 
@@ -59,6 +66,7 @@ def test_a_mistyped_field_is_refused(kubectl):
         ("get configmaps/kfp-launcher", True),
         ("create workflowtaskresults.argoproj.io", True),
         ("patch workflowtaskresults.argoproj.io", True),
+        ("get secrets/mlpipeline-minio-artifact", True),
         ("get configmaps/other", False),
         ("update configmaps/kfp-launcher", False),
         ("get secrets/roadseg", False),

@@ -1,10 +1,11 @@
 """A loopback server that follows the Kubeflow Pipelines v2beta1 REST API, as far as our client goes.
 
-Like the backend, it reports a run's Argo nodes as its task details, leaves empty fields out of its
+Like a stock 2.17 install, it reports a run's Argo nodes as its task details, leaves empty fields out of its
 JSON, refuses a second pipeline or version of one name, and retries only failed runs. It runs nothing:
 each look at a run moves it on by one step of the uploaded pipeline.
 """
 
+import base64
 import json
 import os
 import re
@@ -18,6 +19,17 @@ from tests.servers.loopback import Loopback, Reply
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ITERATIONS = 2
+WORKFLOW = "roadseg-x7k2p"
+FAILURE_LOG = """\
+I0102 17:38:24.047167      15 registry.go:68] No task-level plugins enabled, returning no-op dispatcher
+[KFP Executor 2027-01-02 17:48:08,813 INFO]: Got executor_input:
+Error in predict 0: a.png is cut off.
+b.png is cut off.
+E0102 17:38:24.050012      15 launcher_v2.go:451] Component failed to execute successfully: exit status 2
+F0102 17:38:24.061939      15 main.go:59] failed to execute component: exit status 2
+time=2027-01-02T17:38:24.998Z level=INFO msg="sub-process exited" argo=true error="exit status 1"
+Error: exit status 1
+"""
 KINDS = {"STRING": str, "BOOLEAN": bool, "LIST": list, "NUMBER_INTEGER": int, "NUMBER_DOUBLE": float}
 
 
@@ -47,6 +59,7 @@ class Run:
         self.succeeded = 0
         self.state = "PENDING"
         self.finished = EPOCH
+        self.failure_log = FAILURE_LOG
 
     def advance(self, failing):
         if self.state == "RUNNING" and self.steps[self.succeeded] == failing:
@@ -59,25 +72,47 @@ class Run:
             self.state = "RUNNING"
 
     def nodes(self):
-        yield from [("roadseg-x7k2p", self.state), ("root-driver", "SUCCEEDED"), ("root", self.state)]
-        yield from [("iteration-driver", "SUCCEEDED"), ("iteration-iterations(0:0)", self.state)]
-        yield from [("iteration-item-driver", "SUCCEEDED"), ("iteration-item", self.state)]
+        """Each node's name, state and children's ids. A stock Argo gives every node attempts, as children."""
+
+        def attempted(name, state, *attempts):
+            yield name, state, list(attempts) or [f"{WORKFLOW}-0"]
+            yield f"{name}(0)", "FAILED" if len(attempts) > 1 else state, []
+
+        for group in (WORKFLOW, "root", "for-loop-1", "iteration-iterations(0:0)", "iteration-item"):
+            yield from attempted(group, self.state)
+        for driver in ("root-driver", "iteration-driver", "iteration-item-driver"):
+            yield from attempted(driver, "SUCCEEDED")
         for index, step in enumerate(self.steps):
             if index <= self.succeeded:
                 state = "SUCCEEDED" if index < self.succeeded else self.state
-                yield from [(f"{step}-driver", "SUCCEEDED"), (step, state), ("executor", state)]
-                yield f"{step}(0)", "FAILED"  # An attempt that a preemption ended.
-            elif self.state == "FAILED":
-                yield from [(f"{step}-driver", None), (step, None)]  # Argo's "Omitted" has no API state.
+                yield from attempted(f"{step}-driver", "SUCCEEDED")
+                yield from attempted(step, state)
+                yield from attempted("executor", state, f"{WORKFLOW}-evicted", f"{WORKFLOW}-{index + 1}")
+            elif self.state == "FAILED":  # Argo's "Omitted" has no API state.
+                yield from [(f"{step}-driver", None, []), (step, None, [])]
+        yield from [(None, None, [])] * self.succeeded  # The cache's entries are listed as tasks too.
 
     def describe(self):
         tasks = [
-            {"display_name": name, "start_time": (EPOCH + timedelta(seconds=index)).isoformat()}
-            | ({"state": state} if state else {})
-            for index, (name, state) in enumerate(self.nodes())
+            {
+                "display_name": name,
+                "state": state,
+                "start_time": (EPOCH + timedelta(seconds=index)).isoformat(),
+                "child_tasks": [{"pod_name": child} for child in children],
+            }
+            for index, (name, state, children) in enumerate(self.nodes())
         ]
-        details = {} if self.state == "PENDING" else {"run_details": {"task_details": tasks[::-1]}}
-        return self.request | {"state": self.state, "finished_at": self.finished.isoformat()} | details
+        tasks = [{key: value for key, value in task.items() if value} for task in reversed(tasks)]
+        # Until Argo takes up a run, it has no state at all.
+        begun = (
+            {} if self.state == "PENDING" else {"state": self.state, "run_details": {"task_details": tasks}}
+        )
+        return self.request | {"finished_at": self.finished.isoformat()} | begun
+
+    def log(self, node):
+        if self.state != "FAILED" or node != f"{WORKFLOW}-{self.succeeded + 1}" or self.failure_log is None:
+            raise RefusalError(404, "artifact not found: <nil>")
+        return {"data": base64.b64encode(self.failure_log.encode()).decode()}
 
 
 class Kubeflow:
@@ -94,7 +129,7 @@ class Kubeflow:
         if method == "POST" and path in ("pipelines/upload", "pipelines/upload_version"):
             return self.upload(query, body)
         if method == "GET" and path == "healthz":
-            return {"commit_sha": "unknown", "tag_name": "2.18", "multi_user": bool(self.namespace)}
+            return {"apiServerReady": True, "multi_user": bool(self.namespace)}  # The UI's server answers.
         if method == "GET" and path in ("pipelines", "experiments"):
             self.authorize(query)
             return self.listing(path, getattr(self, path), query)
@@ -107,6 +142,8 @@ class Kubeflow:
             return self.create(self.experiments, "experiment_id", body)
         if method == "POST" and path == "runs":
             return self.start(body)
+        if match := re.fullmatch(r"runs/([^/]+)/nodes/([^/]+)/artifacts/main-logs:read", path):
+            return self.runs[match[1]].log(match[2])
         if match := re.fullmatch(r"runs/([^/:]+)(:retry)?", path):
             if match[1] not in self.runs:
                 raise RefusalError(404, f"ResourceNotFoundError: Run {match[1]} not found")
@@ -155,7 +192,7 @@ class Kubeflow:
         assert method == ("POST" if retry else "GET")
         if retry:
             if run.state != "FAILED":
-                raise RefusalError(400, "Workflow must be Failed/Error to retry")
+                raise RefusalError(409, "Workflow must be Failed/Error to retry")
             run.state = "RUNNING"
             return {}
         if self.outages:
@@ -177,7 +214,7 @@ class Kubeflow:
             status, content = 200, self.answer(method, path, query, body_of(call))
         except RefusalError as refusal:
             status, message = refusal.args
-            content = {"error_message" if "upload" in path else "message": message}
+            content = {"error_message" if "upload" in path or "artifacts" in path else "message": message}
         return Reply(json.dumps(content).encode(), status, {"Content-Type": "application/json"})
 
 

@@ -24,6 +24,8 @@ class Job(BaseModel):
     code: str = ""
     sources: dict[str, str] = {}
     """The digest of each outside file or folder, by URI."""
+    generation: str = ""
+    """Changes when results that a cluster's cache knows have been deleted."""
     member: int | None = None
     part: tuple[int, int] | None = None
     """A region's shard: index and count."""

@@ -46,8 +46,8 @@ class Package:
             raise InputError(f"Pipeline {self.name} has no parameter {key}. {fix}")
         if key in PATHS and value and not storage.is_remote(value):
             raise InputError(
-                f"{key} is {value}, which the cluster's pods cannot see. Give a gs:// address "
-                "(`gcloud storage cp -r` uploads a folder)."
+                f"{key} is {value}, which the cluster's pods cannot see. Give a gs:// or s3:// address "
+                "(`gcloud storage cp -r` or `aws s3 sync` uploads a folder)."
             )
         adapter: TypeAdapter[Any] = TypeAdapter(self.types[key])
         try:

@@ -15,6 +15,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 from roadseg import storage
 from roadseg.artifacts.copying import copy_output
 from roadseg.errors import InputError, RoadsegError
+from roadseg_pipelines.cluster.causes import causes_of
 from roadseg_pipelines.cluster.connection import UnavailableError, explained, host_of
 from roadseg_pipelines.cluster.package import read_package
 from roadseg_pipelines.cluster.steps import RunStatus, describe, steps_of
@@ -80,12 +81,14 @@ def _get_run(client: kfp.Client, run_id: str) -> Any:
         run = client.get_run(run_id)
     if run.error and not run.state:  # How the server says that it could not read its own record.
         raise RoadsegError(f"{host_of(client)} cannot describe run {run_id}: {run.error.message}")
+    run.state = run.state or "PENDING"  # Until Argo takes up a run, it has none.
     return run
 
 
 def status(client: kfp.Client, run_id: str) -> RunStatus:
     run = _get_run(client, run_id)
-    return RunStatus(run_id, run.state or "PENDING", steps_of(run), _url(client, run_id))
+    causes = causes_of(client, run) if run.state == "FAILED" else ()
+    return RunStatus(run_id, run.state, steps_of(run), _url(client, run_id), causes)
 
 
 def wait(client: kfp.Client, run_id: str) -> RunStatus:
@@ -129,7 +132,7 @@ def download(client: kfp.Client, run_id: str, out: storage.Uri) -> None:
     source = ((run.runtime_config and run.runtime_config.parameters) or {}).get("out")
     if not source or not storage.is_remote(source):
         raise InputError(
-            f"Run {run_id} was given no gs:// address as `out`. Its results are the output artifact of its "
+            f"Run {run_id} was given no bucket as `out`. Its results are the output artifact of its "
             f"last step: see {_url(client, run_id)}."
         )
     copy_output(source, out, written_by_s=run.finished_at.timestamp() + CLOCK_SKEW_S)

@@ -1,7 +1,8 @@
 """A run's state, step by step.
 
 The API's task details are the nodes of an Argo workflow. A step NAME has a node NAME-driver that
-prepares it, then a node NAME. Other nodes are its attempts and pods, or the loops and branches around it.
+prepares it, then a node NAME, which holds a node `executor` for its pod. Each of these has its attempts,
+NAME(0) and so on, as children. Other nodes are the loops and branches around the steps.
 """
 
 import re
@@ -23,6 +24,8 @@ class RunStatus:
     """For each step that has begun, in that order: how many of its copies are in each state."""
     url: str
     """Of the run's page in the Kubeflow UI."""
+    causes: tuple[str, ...] = ()
+    """What the steps of a failed run gave as their reason."""
 
     @property
     def ended(self) -> bool:
@@ -43,12 +46,27 @@ def describe(states: dict[str, int]) -> str:
     return ", ".join(f"{count} {state.lower()}" for state, count in sorted(states.items()))
 
 
-def steps_of(run: Any) -> dict[str, dict[str, int]]:
+def _nodes(run: Any) -> list[Any]:
     nodes = (run.run_details and run.run_details.task_details) or []
     # A node that Argo left out, as something before it failed, has no state.
     nodes = [node for node in nodes if node.state not in (None, "RUNTIME_STATE_UNSPECIFIED")]
+    return sorted(nodes, key=lambda node: node.start_time.timestamp() if node.start_time else 0)
+
+
+def failed_pods(run: Any) -> list[str]:
+    """The node id of each failed step's last attempt. The API gives ids only as children's `pod_name`."""
+    return [
+        node.child_tasks[-1].pod_name
+        for node in _nodes(run)
+        if node.state == "FAILED"
+        and node.child_tasks
+        and re.fullmatch(f"executor|.*{DRIVER}", node.display_name)
+    ]
+
+
+def steps_of(run: Any) -> dict[str, dict[str, int]]:
     states: dict[str, Counter[str]] = {}
-    for node in sorted(nodes, key=lambda node: node.start_time.timestamp() if node.start_time else 0):
+    for node in _nodes(run):
         states.setdefault(node.display_name or "", Counter())[node.state] += 1
     steps = {}
     for node_name, drivers in states.items():

@@ -41,8 +41,9 @@ def _report(client: "kfp.Client", run_id: str, wait: bool, *, table: bool = Fals
         typer.echo("\n".join([f"Run {run_id}: {found.state}", *found.lines()]))
     if found.state == "FAILED":
         where = f" in {', '.join(found.failed_steps)}" if found.failed_steps else ""
+        causes = "".join(f"{cause}\n" for cause in found.causes)
         raise RoadsegError(
-            f"Run {run_id} failed{where}. Its logs are at {found.url}\n"
+            f"Run {run_id} failed{where}.\n{causes}Its logs are at {found.url}\n"
             f"`roadseg retry {run_id}` reruns what failed and keeps what succeeded."
         )
     if found.ended and found.state != "SUCCEEDED":
@@ -52,13 +53,13 @@ def _report(client: "kfp.Client", run_id: str, wait: bool, *, table: bool = Fals
 @app.command()
 def submit(
     host: Host,
-    data: Annotated[str | None, _text("URI", "Training pairs: a gs:// folder or zip.")] = None,
+    data: Annotated[str | None, _text("URI", "Training pairs: a folder or zip in a bucket.")] = None,
     labels: Annotated[
         str | None, _text("URI", "Roads as a vector or raster file, if data has no masks.")
     ] = None,
     additional: Annotated[str | None, _text("URI", "More pairs, trained on first.")] = None,
     test: Annotated[str | None, _text("URI", "Images to predict after training.")] = None,
-    out: Annotated[str | None, _text("URI", "gs:// folder for the results. `download` needs it.")] = None,
+    out: Annotated[str | None, _text("URI", "Bucket folder for the results. `download` needs it.")] = None,
     preset: Annotated[str | None, _text("NAME", "Recipe: default, cpu, paper or demo.")] = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -67,12 +68,12 @@ def submit(
     ] = None,
     images: Annotated[str | None, _text("URI", "With --model: the region's imagery.")] = None,
     shards: Annotated[int | None, _text("N", "With --model: the number of parallel steps.")] = None,
-    gpu_type: Annotated[str | None, _text("NAME", "GKE accelerator, such as nvidia-l4.")] = None,
+    gpu_type: Annotated[str | None, _text("NAME", "GKE accelerator, or a node's LABEL=VALUE.")] = None,
     gpu_count: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="GPUs a step; 0 for CPUs.")
+        int | None, typer.Option(min=0, metavar="N", help="1 for a GPU a step; 0 for CPUs.")
     ] = None,
     spot: Annotated[bool, typer.Option("--spot", help="Run the GPU steps on spot nodes.")] = False,
-    work: Annotated[str | None, _text("URI", "gs:// folder for checkpoints and fetched tiles.")] = None,
+    work: Annotated[str | None, _text("URI", "Bucket folder for checkpoints and fetched tiles.")] = None,
     package: Annotated[
         str | None, _text("FILE", "A compiled pipeline. Or give --image to compile one.")
     ] = None,
@@ -90,9 +91,12 @@ def submit(
     """Start a run on a cluster, and print its id."""
     from roadseg_pipelines.cluster import runs
     from roadseg_pipelines.cluster.package import config_parameter, package_file
+    from roadseg_pipelines.form import asks_for_gpu
 
     # A bad setting fails here, before any pod starts.
     settings_from(preset or "default", config, assignments)
+    if gpu_count is not None:
+        asks_for_gpu(str(gpu_count), "")
     given = {
         "data": data,
         "labels": labels,

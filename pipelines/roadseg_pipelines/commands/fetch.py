@@ -20,7 +20,7 @@ def _area(name: str, metavar: str, help_text: str) -> Any:
 
 @app.command()
 def fetch(
-    out: Annotated[str | None, _files("Where to write: a local path or gs:// URI.")] = None,
+    out: Annotated[str | None, _files("Where to write: a local path, gs:// or s3://.")] = None,
     data: Annotated[str | None, _files("Folder or zip of images and labels, an image, or a dataset.")] = None,
     labels: Annotated[str | None, _files("Masks or a vector file, if they are not in --data.")] = None,
     additional: Annotated[str | None, _files("More pairs, to train on before --data.")] = None,

@@ -1,4 +1,4 @@
-"""Options that several commands share. Paths are text, as any of them may start with gs://."""
+"""Options that several commands share. Paths are text, as any of them may name a bucket."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +7,7 @@ import typer
 if TYPE_CHECKING:
     from roadseg.settings.run import Settings
 
-Out = Annotated[str, typer.Option(metavar="PATH", help="Where to write: a local path or gs:// URI.")]
+Out = Annotated[str, typer.Option(metavar="PATH", help="Where to write: a local path, gs:// or s3://.")]
 Preset = Annotated[str, typer.Option(metavar="NAME", help="Recipe: default, cpu, paper or demo.")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings file, JSON or YAML.")]
 Assignments = Annotated[

@@ -51,7 +51,12 @@ def map_region(
 
 
 def _form(settings: Settings, out: str) -> dict[str, str]:
-    return {"out": out, "work": storage.join(out, WORK), "config": settings.model_dump_json()}
+    return {
+        "out": out,
+        "work": storage.join(out, WORK),
+        "config": settings.model_dump_json(),
+        "gpu_count": "1" if settings.device == "gpu" else "0",
+    }
 
 
 def _given(**inputs: Uri | None) -> dict[str, str]:

@@ -42,7 +42,7 @@ def execute(
 ) -> Outcome:
     """`before_training` is called once the data has passed its checks, unless no member is to be trained."""
     work.tidy()
-    work.arguments.write_text(json.dumps(arguments | {"gpu_count": "0"}))
+    work.arguments.write_text(json.dumps(arguments))
     command = [sys.executable, "-m", "roadseg_pipelines.local.runner", pipeline, str(work.path)]
     with (
         Watcher() as watcher,
