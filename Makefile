@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test install format bench
+.PHONY: demo test test-jax install format bench
 
 demo: $(VENV)/.installed
 	$(BIN)/roadseg demo
@@ -10,8 +10,13 @@ demo: $(VENV)/.installed
 test: $(VENV)/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2
+
+test-jax: $(VENV)/.dev-installed
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[jax]'
+	$(BIN)/pytest -m slow tests/test_jax.py
 
 install: $(VENV)/.installed
 

@@ -26,8 +26,8 @@ from tests.servers import maps
 from tests.servers.loopback import Call, Loopback, Reply
 from tests.servers.town import generated_town, looks_like_road
 
+from roadseg.data.area.fetching import fetch_pairs
 from roadseg.settings.area import GOOGLE_KEY, AreaSettings
-from roadseg.sources.area.fetching import fetch_pairs
 
 LATENCY_S = 0.1
 PATHS = {"naip": "/exportImage", "xyz": "/{z}/{x}/{y}", "google": "/staticmap"}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roadseg.inference.runtime import predict_with
+from roadseg.models.predictor import predict_with
 from roadseg.settings.training import Member
 
 Work = Callable[[], object]
@@ -20,11 +20,11 @@ IMAGES = np.random.default_rng(0).integers(0, 256, (4, 608, 608, 3), np.uint8)
 
 
 def roadseg(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
-    from roadseg.networks import backend
+    from roadseg.models import backend
 
     on_gpu = backend.start(device)
-    from roadseg.inference.runtime import network_predictor
-    from roadseg.networks.saving import save_network
+    from roadseg.models.loading import network_predictor
+    from roadseg.models.saving import save_network
     from roadseg.training.learner import Learner
 
     learner = Learner(member, 3, backend.precision_policy(member.precision, on_gpu), on_gpu)
@@ -41,8 +41,8 @@ def paper(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     import keras
 
-    from roadseg.networks.build import build_network
-    from roadseg.networks.losses import RoadLoss
+    from roadseg.models.build import build_network
+    from roadseg.tasks.road_loss import RoadLoss
 
     member = member.model_copy(update={"decoder": "paper", "loss": "dice"})
     network = build_network(member)

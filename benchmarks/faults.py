@@ -27,7 +27,7 @@ from pathlib import Path
 from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, read_ledger
 from roadseg.artifacts.manifest import MANIFEST
-from roadseg.sources.scenes import write_scenes
+from roadseg.data.demo_scenes import write_scenes
 
 STAGES = {
     "fetch": "--data {0}/training",

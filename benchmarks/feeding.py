@@ -18,9 +18,9 @@ from pathlib import Path
 from benchmarks.contender import seconds_each
 
 from roadseg.artifacts.shards import ShardsManifest
-from roadseg.networks import backend
+from roadseg.models import backend
 from roadseg.settings.loading import load_settings
-from roadseg.training.feed import Feed
+from roadseg.training.loader import DataLoader
 
 ROUNDS = 3
 ROUND_S = 4
@@ -57,18 +57,18 @@ def main() -> None:
 
     policy = backend.precision_policy(member.precision, on_gpu)
     learner = Learner(member, len(shards.imagery.bands), policy, on_gpu)
-    feed = Feed(arguments.shards, shards.training(member.fold, "main"), member)
-    held = feed.batch(0)
+    loader = DataLoader(arguments.shards, shards.training(member.fold, "main"), member)
+    held = loader.batch(0)
     step = partial(learner.step, learning_rate=1e-5)
     step(held)  # Builds the graph.
 
     shares, percents = [], []
-    with closing(feed.batches(0)) as fresh:
+    with closing(loader.batches(0)) as fresh:
         alone = seconds_each(partial(next, fresh), ROUND_S)
     for _ in range(ROUNDS):
         unfed = seconds_each(partial(step, held), ROUND_S)
         # Started anew, so that no batch is made ahead of the clock.
-        with closing(feed.batches(0)) as fresh, gpu_use(percents) if on_gpu else nullcontext():
+        with closing(loader.batches(0)) as fresh, gpu_use(percents) if on_gpu else nullcontext():
             shares.append(unfed / seconds_each(map(step, fresh).__next__, ROUND_S))
     print(f"The input pipeline alone: {held[0][..., 0].size / alone / 1e3:,.0f} kpx/s")
     print(f"Not waiting for data: {statistics.median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})")

@@ -48,7 +48,7 @@ def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
 
 def measured_command(report: str, arguments: list[str]) -> None:
     """In a child process: run one roadseg command, and note what it asked of the network."""
-    from roadseg.inference import runtime
+    from roadseg.models import loading as runtime
     from roadseg_pipelines.cli import app
 
     predict_with, calls, examples = runtime.predict_with, Counter[Any](), {}

@@ -27,7 +27,7 @@ def write_inputs(data: str, folder: Path, test_count: int, side: int) -> None:
     from roadseg.artifacts.maps import blocks, write_map
     from roadseg.artifacts.model import Epoch, ModelManifest
     from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest
-    from roadseg.rasters.grid import Grid, Window
+    from roadseg.geo.grid import Grid, Window
     from roadseg.settings.run import Settings
     from roadseg.stages.ensemble import ensemble
     from roadseg.stages.fetch import fetch

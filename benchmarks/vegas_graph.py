@@ -20,9 +20,9 @@ import shapely
 from rasterio.windows import Window
 
 from roadseg.artifacts.maps import write_map
-from roadseg.rasters.grid import LON_LAT
-from roadseg.rasters.labels import open_labels
-from roadseg.rasters.raster import open_raster
+from roadseg.data.labels.reading import open_labels
+from roadseg.geo.grid import LON_LAT
+from roadseg.geo.opening import open_raster
 from roadseg.settings.data import DataSettings
 
 TRAINING_SHARE = 0.6

@@ -30,7 +30,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def keras():
-    from roadseg.networks import backend
+    from roadseg.models import backend
 
     backend.start("cpu")
     import keras
@@ -41,8 +41,8 @@ def keras():
 @pytest.fixture(scope="session")
 def scene_shards(tmp_path_factory):
     """Twelve generated scenes, three of them for validation, and four more as additional data."""
+    from roadseg.data.demo_scenes import write_scenes
     from roadseg.settings.loading import load_settings
-    from roadseg.sources.scenes import write_scenes
     from roadseg.stages.augment import augment
     from roadseg.stages.fetch import fetch
 

@@ -5,11 +5,12 @@ import numpy as np
 import rasterio
 from rasterio.transform import from_origin
 
-from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.maps import write_map
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import MAPS, PredictionsManifest, open_predictions
-from roadseg.rasters.grid import Grid
+from roadseg.artifacts.predictions import MAPS, PredictionsManifest
+from roadseg.geo.grid import Grid
+from roadseg.geo.imagery import Imagery
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.training import Member
 
 

@@ -8,7 +8,7 @@ from benchmarks.faults import STAGES, Stage, command, result
 from tests.local.commands import in_process
 
 from roadseg import storage
-from roadseg.sources.scenes import write_scenes
+from roadseg.data.demo_scenes import write_scenes
 
 pytest_plugins = ["tests.servers.gcs"]
 

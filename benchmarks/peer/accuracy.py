@@ -20,10 +20,10 @@ from benchmarks.peer.network import PeerLearner
 
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
 from roadseg.artifacts.shards import ShardsManifest
-from roadseg.inference.symmetries import with_symmetries
-from roadseg.metrics import Tally
+from roadseg.prediction.symmetries import with_symmetries
+from roadseg.roads.metrics import Confusion
 from roadseg.settings.loading import load_settings
-from roadseg.training.feed import Feed
+from roadseg.training.loader import DataLoader
 from roadseg.training.loop import Training
 from roadseg.training.validation import best_iou, validate
 
@@ -43,19 +43,21 @@ def main() -> None:
     member, shards = settings.members[0], ShardsManifest.read(arguments.shards)
     validation = shards.validation(member.fold)
     learner = PeerLearner(member, settings.device)
-    feeds = {"main": Feed(arguments.shards, shards.training(member.fold, "main"), member)}
+    loaders = {"main": DataLoader(arguments.shards, shards.training(member.fold, "main"), member)}
 
     def score() -> float:
         return best_iou(validate(learner.predict, arguments.shards, validation))
 
-    Training(learner, member, feeds, score, None, started).run()
+    Training(learner, member, loaders, score, None, started).run()
     predict = with_symmetries(learner.predict, settings.predict.tta)
     thresholds = validate(predict, arguments.shards, validation).best_thresholds()
-    tally = Tally()
+    confusion = Confusion()
     for item in DatasetManifest.read(arguments.held_out).items:
         sample = read_sample(arguments.held_out, item)
-        tally.add(np.rint(predict(sample.image[None])[0] * 255).astype(np.uint8), sample.mask, sample.valid)
-    print(json.dumps(tally.scores(*thresholds) | {"minutes": (time.monotonic() - started) / 60}))
+        confusion.add(
+            np.rint(predict(sample.image[None])[0] * 255).astype(np.uint8), sample.mask, sample.valid
+        )
+    print(json.dumps(confusion.scores(*thresholds) | {"minutes": (time.monotonic() - started) / 60}))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import segmentation_models_pytorch as smp
 import torch
 
 from roadseg.hardware import cpu_has_bfloat16, thread_count, wants_gpu
-from roadseg.inference.runtime import predict_with
+from roadseg.models.predictor import predict_with
 from roadseg.settings.training import Member
 
 ENCODERS = {

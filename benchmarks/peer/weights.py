@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from roadseg.encoder_weights import TIMM_REPOSITORIES
-from roadseg.networks import backend
+from roadseg.models import backend
+from roadseg.models.imagenet import TIMM_REPOSITORIES
 from roadseg.settings.training import Member
 
 TIMM = """
@@ -27,8 +27,8 @@ def main() -> None:
     parser.add_argument("--peer", required=True)
     peer = parser.parse_args().peer
     backend.start("cpu")
-    from roadseg.networks.build import build_network
-    from roadseg.networks.pretrained import load_encoder_weights
+    from roadseg.models.build import build_network
+    from roadseg.models.pretrained import load_encoder_weights
 
     image = np.random.default_rng(0).normal(size=(2, 96, 128, 3)).astype(np.float32)
     with tempfile.TemporaryDirectory() as folder:

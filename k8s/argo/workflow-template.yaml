@@ -62,22 +62,19 @@ spec:
             valueFrom: {secretKeyRef: {name: mlpipeline-minio-artifact, key: secretkey, optional: true} }
 
   templates:
+    # Steps, not a DAG: under Kubeflow's controller settings, `argo retry` never resumes a DAG's omitted tasks.
     - name: pipeline
-      dag:
-        failFast: false
-        tasks:
-          - name: fingerprint
-            template: plan
-          - name: check-images
-            dependencies: [fingerprint]
+      steps:
+        - - name: fingerprint
+            template: fingerprint
+        - - name: check-images
             template: stage
             arguments:
               parameters:
-                - &settings {name: settings, value: "{{tasks.fingerprint.outputs.parameters.settings}}"}
+                - &settings {name: settings, value: "{{steps.fingerprint.outputs.parameters.settings}}"}
                 - name: command
                   value: check-images ${TEST:+--images "$TEST"} --out "$steps/images"
-          - name: fetch
-            dependencies: [check-images]
+        - - name: fetch
             template: stage
             arguments:
               parameters:
@@ -88,34 +85,30 @@ spec:
                   value: >-
                     fetch ${DATA:+--data "$DATA"} ${LABELS:+--labels "$LABELS"}
                     ${ADDITIONAL:+--additional "$ADDITIONAL"} --cache "$work/fetched" --out "$steps/dataset"
-          - name: augment
-            dependencies: [fetch]
+        - - name: augment
             template: stage
             arguments:
               parameters:
                 - *settings
                 - name: command
                   value: augment --dataset "$steps/dataset" --out "$steps/shards"
-          - name: members
-            dependencies: [augment]
+        - - name: members
             template: member
-            withSequence: {count: "{{tasks.fingerprint.outputs.parameters.member_count}}"}
+            withSequence: {count: "{{steps.fingerprint.outputs.parameters.member_count}}"}
             arguments:
               parameters:
                 - *settings
                 - {name: member, value: "{{item}}"}
-                - {name: pod, value: "{{tasks.fingerprint.outputs.parameters.gpu_pod}}"}
-          - name: ensemble
-            dependencies: [members]
+                - {name: pod, value: "{{steps.fingerprint.outputs.parameters.gpu_pod}}"}
+        - - name: ensemble
             template: stage
             arguments:
               parameters:
                 - *settings
-                - &count {name: member_count, value: "{{tasks.fingerprint.outputs.parameters.member_count}}"}
+                - &count {name: member_count, value: "{{steps.fingerprint.outputs.parameters.member_count}}"}
                 - name: command
                   value: ensemble "${predictions[@]}" --dataset "$steps/dataset" --out "$steps/mean"
-          - name: evaluate
-            dependencies: [ensemble]
+        - - name: report
             template: stage
             arguments:
               parameters:
@@ -125,8 +118,7 @@ spec:
                   value: >-
                     report --dataset "$steps/dataset" --images "$steps/images" "${models[@]}"
                     "${predictions[@]}" --ensemble "$steps/mean" --out "$steps/report"
-          - name: export
-            dependencies: [evaluate]
+        - - name: assemble
             template: stage
             arguments:
               parameters:
@@ -140,9 +132,8 @@ spec:
     - name: member
       inputs:
         parameters: [{name: settings}, {name: member}, {name: pod}]
-      dag:
-        tasks:
-          - name: train
+      steps:
+        - - name: train
             template: stage
             arguments:
               parameters:
@@ -154,8 +145,7 @@ spec:
                   value: >-
                     train --shards "$steps/shards" --member "$MEMBER" --checkpoints "$work/checkpoints"
                     --out "$steps/models/$MEMBER"
-          - name: predict
-            dependencies: [train]
+        - - name: predict
             template: stage
             arguments:
               parameters:
@@ -168,7 +158,7 @@ spec:
                     predict --model "$steps/models/$MEMBER" --images "$steps/images"
                     --dataset "$steps/dataset" --out "$steps/predictions/$MEMBER"
 
-    - name: plan
+    - name: fingerprint
       retryStrategy: &retries
         limit: "5"
         retryPolicy: Always
@@ -182,23 +172,7 @@ spec:
           allowPrivilegeEscalation: false
           capabilities: {drop: [ALL]}
         command: [python, -m, roadseg_pipelines.argo, plan]
-        args:
-          - --data={{workflow.parameters.data}}
-          - --labels={{workflow.parameters.labels}}
-          - --additional={{workflow.parameters.additional}}
-          - --test={{workflow.parameters.test}}
-          - --out={{workflow.parameters.out}}
-          - --preset={{workflow.parameters.preset}}
-          - --config={{workflow.parameters.config}}
-          - --members={{workflow.parameters.members}}
-          - --loss={{workflow.parameters.loss}}
-          - --threshold={{workflow.parameters.threshold}}
-          - --settings={{workflow.parameters.settings}}
-          - --gpu-type={{workflow.parameters.gpu_type}}
-          - --gpu-count={{workflow.parameters.gpu_count}}
-          - --spot={{workflow.parameters.spot}}
-          - --cpus={{workflow.parameters.cpus}}
-          - --memory={{workflow.parameters.memory}}
+        args: ["{{workflow.parameters.json}}"]
       outputs:
         parameters:
           - {name: settings, valueFrom: {path: /tmp/plan/settings}}

@@ -1,6 +1,7 @@
 """The components. kfp copies each function's text into the pipeline, so each imports all that it uses.
 
-A `job` is a `roadseg.fingerprints.job.Job` as JSON, which the fingerprint components write.
+A `job` is a `roadseg.stages.job.Job` as JSON, which the fingerprint components write. The parameters of
+`fingerprint` are the pipeline's form.
 """
 
 from typing import NamedTuple
@@ -22,8 +23,9 @@ def fingerprint(
     threshold: str = "",
     settings: list[str] = [],  # noqa: B006
     gpu_type: str = "",
-    gpu_count: str = "0",
+    gpu_count: str = "",
     spot: bool = False,
+    work: str = "",
 ) -> NamedTuple(  # type: ignore[valid-type]
     "Outputs",
     [
@@ -33,8 +35,8 @@ def fingerprint(
         ("fetch", str),
         ("augment", str),
         ("ensemble", str),
-        ("evaluate", str),
-        ("export", str),
+        ("report", str),
+        ("assemble", str),
         ("node_selector", dict),
         ("tolerations", list),
         ("gpu_limit", str),
@@ -42,13 +44,32 @@ def fingerprint(
         ("memory", str),
     ],
 ):
-    """Check the request, and digest the code and data into a job for each step. Never cache it."""
-    from roadseg_pipelines.step import begin_run, step
+    """Check the request, and digest the code and data into a job for each step. Never cache it.
+
+    Args:
+        data: gs:// or s3:// folder or zip of images/ and groundtruth/. Not needed with area.* settings.
+        labels: A vector or raster file of roads, for data that has no masks.
+        additional: More pairs, trained on before data.
+        test: Images to predict: a file, zip or folder.
+        out: Bucket folder for the finished run. Empty: the assemble step's artifact.
+        preset: The recipe: default, cpu, paper or demo.
+        config: URI of a JSON or YAML settings file, or the JSON itself.
+        members: A count, or networks such as u_xception,resnet34. Empty: the preset's.
+        loss: dice, cross_entropy or both. Empty: the preset's.
+        threshold: A patch is road above this mean probability. Empty: tuned on validation data.
+        settings: Any other settings, such as ["train.epochs=50", "predict.tta=d4"].
+        gpu_type: A GKE accelerator such as nvidia-l4, or a node's LABEL=VALUE. Empty: any GPU.
+        gpu_count: 1 for a GPU a step, or 0 for CPUs. Empty: 1 on GKE or with a gpu_type, else 0.
+        spot: Run train and predict on GKE spot nodes.
+        work: Bucket folder for checkpoints and fetched tiles. Empty: roadseg-work in the root.
+    """
+    from roadseg_pipelines.step import begin_run, require_buckets, step
 
     with step("fingerprint"):
         from roadseg.stages.fingerprint import fingerprint
         from roadseg_pipelines.form import asks_for_gpu, nodes_for, read_form
 
+        require_buckets(resolved, out=out, work=work)
         fields = {"members": members, "train.loss": loss, "export.threshold": threshold}
         chosen = read_form(preset, config, fields, settings, asks_for_gpu(gpu_count, gpu_type))
         nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
@@ -63,9 +84,9 @@ def check_images(images: Output[Dataset], test: str = "", job: str = "{}") -> No
     from roadseg_pipelines.step import step
 
     with step("check-images", job, images) as given:
-        from roadseg.stages.fetch import fetch_images
+        from roadseg.stages.check_images import check_images
 
-        fetch_images(test or None, images.path, given.settings.data)
+        check_images(test or None, images.path, given.settings.data)
 
 
 def fetch(
@@ -155,7 +176,7 @@ def ensemble(
         )
 
 
-def evaluate(
+def report(
     dataset: Input[Dataset],
     images: Input[Dataset],
     models: Input[list[Model]],
@@ -170,7 +191,7 @@ def evaluate(
     from roadseg_pipelines.step import step
 
     inputs = [dataset, images, *models, *predictions, mean]
-    with step("evaluate", job, report, metrics, page, inputs=inputs) as given:
+    with step("report", job, report, metrics, page, inputs=inputs) as given:
         import json
         import shutil
         from pathlib import Path
@@ -197,7 +218,7 @@ def evaluate(
                 metrics.log_metric(name, value)
 
 
-def export(
+def assemble(
     report: Input[Artifact],
     models: Input[list[Model]],
     predictions: Input[list[Artifact]],
@@ -214,7 +235,7 @@ def export(
     """
     from roadseg_pipelines.step import step
 
-    with step("export", job, inputs=[report, *models, *predictions, mean]) as given:
+    with step("assemble", job, inputs=[report, *models, *predictions, mean]) as given:
         from roadseg.stages.assemble import assemble
 
         assemble(

@@ -3,7 +3,7 @@
 import errno
 
 from roadseg.errors import InputError, RoadsegError
-from roadseg.stores.disk import OUT_OF_SPACE
+from roadseg.storage import OUT_OF_SPACE
 
 _BAD_PATH = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 

@@ -3,14 +3,17 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, get_origin
+
+from pydantic import TypeAdapter, ValidationError
 
 from roadseg import storage
-from roadseg.artifacts.manifest import kind_of
-from roadseg.artifacts.run import CONFIG, RunManifest
+from roadseg.artifacts.run import CONFIG
+from roadseg.artifacts.trained import is_run
 from roadseg.errors import InputError
 from roadseg.settings.loading import load_settings
 from roadseg.settings.run import Settings
-from roadseg.stores.scratch import temporary_folder
+from roadseg.storage import temporary_folder
 from roadseg_pipelines.nodes import NodeRequest, node_request, on_gke
 
 log = logging.getLogger(__name__)
@@ -29,11 +32,22 @@ def read_form(
 
 def settings_for(model: str, config: str, assignments: list[str], gpu: bool = False) -> Settings:
     """A RUN predicts as it was made to, unless `config` takes the place of its settings."""
-    if model and not config.strip() and kind_of(model) == RunManifest.KIND:
+    if model and not config.strip() and is_run(model):
         own = load_settings(config=storage.join(model, CONFIG))
         # These belong to where it trained, the machine that it ran on and the test images that it had.
         config = own.model_dump_json(exclude={"area": True, "device": True, "export": {"sample_submission"}})
     return read_form("default", config, {}, assignments, gpu)
+
+
+def typed(name: str, value: Any, kind: Any) -> Any:
+    """A field's value, which may be text, as the pipeline's type for it."""
+    adapter: TypeAdapter[Any] = TypeAdapter(kind)
+    is_json = isinstance(value, str) and (get_origin(kind) or kind) in (list, dict)
+    try:
+        return adapter.validate_json(value) if is_json else adapter.validate_python(value)
+    except ValidationError as error:
+        fix = 'Write JSON, as in ["train.epochs=50"]' if is_json else error.errors()[0]["msg"]
+        raise InputError(f"Parameter {name} cannot be {value!r}. {fix}.") from None
 
 
 def asks_for_gpu(gpu_count: str, gpu_type: str) -> bool:

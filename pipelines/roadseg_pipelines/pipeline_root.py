@@ -14,7 +14,7 @@ from collections import defaultdict
 from typing import NamedTuple, Self
 
 from roadseg import storage
-from roadseg.stores.base import Entry, in_parallel
+from roadseg.storage import Entry, in_parallel
 
 WORK = "roadseg-work"
 
@@ -62,7 +62,7 @@ def end_generations(artifact_uri: str) -> None:
 
 def _newest_whole(folder: str) -> str | None:
     runs: dict[str, list[Entry]] = defaultdict(list)
-    for entry in storage.store_of(folder).walk(folder):
+    for entry in storage.walk(folder):
         runs[entry.name.partition("/")[0]].append(entry)
     if not runs:
         return None

@@ -7,14 +7,16 @@ from kfp.dsl import Artifact, Dataset, Input, Output
 
 def fingerprint_region(
     resolved: Output[Artifact],
-    model: str,
+    model: str = "",
     images: str = "",
     out: str = "",
+    shards: int = 4,
     config: str = "",
     settings: list[str] = [],  # noqa: B006
     gpu_type: str = "",
-    gpu_count: str = "0",
+    gpu_count: str = "",
     spot: bool = False,
+    work: str = "",
 ) -> NamedTuple(  # type: ignore[valid-type]
     "Outputs",
     [
@@ -29,13 +31,29 @@ def fingerprint_region(
         ("memory", str),
     ],
 ):
-    """Check the request, and digest the code, model and imagery into a job for each step. Never cache it."""
-    from roadseg_pipelines.step import begin_run, step
+    """Check the request, and digest the code, model and imagery into a job for each step. Never cache it.
 
-    with step("fingerprint"):
-        from roadseg.stages.fingerprint import fingerprint_region
+    Args:
+        model: Bucket folder of a finished run, or of one model.
+        images: A GeoTIFF, mosaic, zip or folder. May be empty if area.* names a place.
+        out: Bucket folder for the maps and the road graph. Empty: the deliver step's artifact.
+        shards: The most predict steps to run side by side.
+        config: URI of a JSON or YAML settings file, or the JSON itself.
+        settings: Any other settings, such as ["area.bbox=-71.1,42.3,-71.0,42.4"].
+        gpu_type: A GKE accelerator such as nvidia-l4, or a node's LABEL=VALUE. Empty: any GPU.
+        gpu_count: 1 for a GPU a step, or 0 for CPUs. Empty: 1 on GKE or with a gpu_type, else 0.
+        spot: Run predict on GKE spot nodes.
+        work: Bucket folder for fetched tiles. Empty: roadseg-work in the root.
+    """
+    from roadseg_pipelines.step import begin_run, require_buckets, step
+
+    with step("fingerprint-region"):
+        from roadseg.stages.fingerprint_region import fingerprint_region
+        from roadseg.stages.split import check_count
         from roadseg_pipelines.form import asks_for_gpu, nodes_for, settings_for
 
+        require_buckets(resolved, out=out, work=work)
+        check_count(shards)
         chosen = settings_for(model, config, settings, asks_for_gpu(gpu_count, gpu_type))
         nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
         jobs = fingerprint_region(chosen, model=model, images=images, out=out)
@@ -48,7 +66,7 @@ def gather(model: str, imagery: Output[Dataset], images: str = "", work: str = "
     from roadseg_pipelines.step import lasting_folder, step
 
     with step("gather", job, imagery) as given:
-        from roadseg.stages.region import gather
+        from roadseg.stages.gather import gather
 
         cache = lasting_folder(work, imagery, "fetched") if given.settings.area.requested else None
         gather(model, images or None, imagery.path, given.settings, cache)
@@ -59,13 +77,11 @@ def split(imagery: Input[Dataset], shards: int, predict_job: str = "{}") -> list
     from roadseg_pipelines.step import step
 
     with step("split", inputs=[imagery]):
-        from roadseg.fingerprints.job import Job
-        from roadseg.stages.region import plan_shards
+        from roadseg.stages.job import Job
+        from roadseg.stages.split import split
 
-        whole, indices = Job.model_validate_json(predict_job), plan_shards(imagery.path, shards)
-        return [
-            whole.model_copy(update={"part": (index, len(indices))}).model_dump_json() for index in indices
-        ]
+        whole, count = Job.model_validate_json(predict_job), split(imagery.path, shards)
+        return [whole.model_copy(update={"part": (index, count)}).model_dump_json() for index in range(count)]
 
 
 def join(
@@ -74,11 +90,11 @@ def join(
     imagery: Input[Dataset] = None,
     job: str = "{}",
 ) -> None:
-    """Join the shards' predictions into whole maps. `imagery` is here as `dataset` is in `export`."""
+    """Join the shards' predictions into whole maps. `imagery` is here as `dataset` is in `assemble`."""
     from roadseg_pipelines.step import step
 
     with step("join", job, predictions, inputs=shards) as given:
-        from roadseg.stages.region import join
+        from roadseg.stages.join import join
 
         join([shard.path for shard in shards], predictions.path, given.settings.ensemble)
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roadseg import storage
-from roadseg.errors import RoadsegError, TransientError
-from roadseg.fingerprints.content import content_digest
-from roadseg.fingerprints.job import Job
+from roadseg.data.files.content_digest import content_digest
+from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.settings.run import Settings
+from roadseg.stages.job import Job
+from roadseg_pipelines import relay
 from roadseg_pipelines.failures import describe
-from roadseg_pipelines.local import relay
 from roadseg_pipelines.logs import configure_logging
 from roadseg_pipelines.pipeline_root import RunFolder, end_generations, join_generation
 
@@ -83,6 +83,15 @@ def _start_again(failure: TransientError) -> None:
         log.warning("%s\nTrying again in %d s.", failure, PAUSES_S[attempt])
         time.sleep(PAUSES_S[attempt])
         os.execve(sys.executable, sys.orig_argv, os.environ | {ATTEMPT: str(attempt + 1)})
+
+
+def require_buckets(artifact: "Artifact", **paths: str) -> None:
+    """On a cluster, whatever a step writes to a local path is lost with its pod."""
+    for name, path in paths.items():
+        if path and storage.is_remote(artifact.uri) and not storage.is_remote(path):
+            raise InputError(
+                f"{name} is {path}, which would be lost with its pod. Give a gs:// or s3:// folder."
+            )
 
 
 def begin_run(settings: Settings, resolved: "Artifact") -> Callable[[Job], str]:

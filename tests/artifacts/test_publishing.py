@@ -11,9 +11,9 @@ from roadseg.artifacts.copying import copy_artifact
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError, RoadsegError
-from roadseg.stores.disk import Disk
-from roadseg.stores.gcs_bucket import GcsBucket
-from roadseg.stores.s3_bucket import S3Bucket
+from roadseg.storage.disk import Disk
+from roadseg.storage.gcs_bucket import GcsBucket
+from roadseg.storage.s3_bucket import S3Bucket
 
 pytest_plugins = ["tests.servers.gcs", "tests.servers.s3"]
 

@@ -4,13 +4,13 @@ import sys
 from functools import partial
 
 import pytest
-from tests.rasters.files import save_pairs
+from tests.geo.files import save_pairs
 from tests.servers import maps
 from tests.servers.loopback import Loopback
 from tests.servers.town import bbox, generated_town
 
 from roadseg.artifacts.dataset import DatasetManifest
-from roadseg.rasters.listing import find_images, image_credits
+from roadseg.data.files.listing import find_images, image_credits
 
 
 def roadseg(*arguments):

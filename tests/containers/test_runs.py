@@ -11,8 +11,8 @@ from kfp.local import status, subprocess_task_handler
 from tests.k8s.workflow import run_workflow
 
 from roadseg import storage
+from roadseg.data.demo_scenes import write_scenes
 from roadseg.settings.loading import load_settings
-from roadseg.sources.scenes import write_scenes
 from roadseg_pipelines.compiling import compile_pipeline
 from roadseg_pipelines.local import runs
 from roadseg_pipelines.placement import Cluster
@@ -102,7 +102,7 @@ def test_an_image_is_not_root_and_holds_only_pinned_packages(image):
 
 
 def test_the_light_image_loads_the_libraries_of_every_input_format():
-    imports = "import roadseg.sources.area.fetching, roadseg.stages.region, osmium, pyogrio, pyproj, rasterio"
+    imports = "import roadseg.data.area.fetching, roadseg.stages.region, osmium, pyogrio, pyproj, rasterio"
     contained(IMAGE, ["python", "-c", imports], "--network=none")
 
 

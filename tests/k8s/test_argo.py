@@ -10,9 +10,9 @@ import yaml
 from tests.k8s.workflow import DEFAULTS, PATH, SPEC, TEMPLATES, by_name, run_workflow
 
 from roadseg import storage
+from roadseg.data.demo_scenes import write_scenes
 from roadseg.errors import InputError
 from roadseg.settings.area import SECRET_VARIABLES
-from roadseg.sources.scenes import write_scenes
 from roadseg_pipelines import argo, placement
 from roadseg_pipelines.compiling import compile_pipeline
 

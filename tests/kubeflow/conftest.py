@@ -9,7 +9,7 @@ import pytest
 from tests.kubeflow.deployment import BASELINES, delete, submit, succeeds, upload
 
 from roadseg import storage
-from roadseg.sources.scenes import write_scenes
+from roadseg.data.demo_scenes import write_scenes
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import pytest
 from tests.kubeflow.deployment import BASELINES, delete, rows, upload
 
 from roadseg import storage
-from roadseg.sources.scenes import write_scenes
+from roadseg.data.demo_scenes import write_scenes
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 from tests.kubeflow.deployment import ACCOUNT, BASELINES, Run, rows, submit, succeeds, upload
 from tests.stubs import load_maps, save_geotiff
 
-from roadseg.sources.scenes import draw_scene
+from roadseg.data.demo_scenes import draw_scene
 
 pytestmark = pytest.mark.slow
 

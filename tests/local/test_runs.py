@@ -15,9 +15,9 @@ from rasterio.transform import Affine
 from tests.local.commands import roadseg
 
 from roadseg import storage
+from roadseg.data.demo_scenes import write_scenes
 from roadseg.errors import InputError, RoadsegError
 from roadseg.settings.loading import load_settings
-from roadseg.sources.scenes import write_scenes
 from roadseg.stages.predict import predict
 from roadseg_pipelines.local.runs import run
 

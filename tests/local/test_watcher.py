@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from roadseg_pipelines.local.relay import Event, send
 from roadseg_pipelines.local.watcher import Watcher
+from roadseg_pipelines.relay import Event, send
 
 TRAINING = [
     Event("train 0", "started"),

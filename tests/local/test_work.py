@@ -2,7 +2,7 @@ import json
 import os
 
 from roadseg import storage
-from roadseg.fingerprints.content import content_digest
+from roadseg.data.files.content_digest import content_digest
 from roadseg_pipelines.local.work import claim_work, drop_abandoned_checkpoints
 
 

@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, write_sample
-from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.maps import write_map
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest
 from roadseg.artifacts.report import METRICS, PAGE, Metrics
-from roadseg.rasters.grid import Grid
+from roadseg.geo.grid import Grid
+from roadseg.geo.imagery import Imagery
 from roadseg.settings.run import Settings
 from roadseg.settings.training import Member
+from roadseg.stages.check_images import check_images
 from roadseg.stages.ensemble import ensemble
-from roadseg.stages.fetch import fetch_images
 from roadseg.stages.report import report
 
 SIDE = 128
@@ -77,7 +77,7 @@ def make_run(folder, *guesses, truth=TRUTH, valid=None, bands=3, credits=(), **s
     (folder / "test").mkdir()
     for name, values in guesses[0].test.items():
         cv2.imwrite(str(folder / "test" / f"{name}.png"), np.full((*values.shape, 3), 90, np.uint8))
-    fetch_images(folder / "test" if guesses[0].test else None, folder / "images", settings.data)
+    check_images(folder / "test" if guesses[0].test else None, folder / "images", settings.data)
 
     models = [folder / f"model{index}" for index in range(len(guesses))]
     predictions = [folder / f"predictions{index}" for index in range(len(guesses))]
@@ -118,7 +118,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.elements, self.text, self._section = [], {}, None
-        self.feed(html)
+        self.loader(html)
 
     def handle_starttag(self, tag, attrs):
         if tag in ("section", "footer"):

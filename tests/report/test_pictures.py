@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from roadseg.artifacts.maps import BLOCK_PX
-from roadseg.rasters.grid import Grid
-from roadseg.report.pictures import SIDE_PX, map_picture, reduced
+from roadseg.geo.grid import Grid
+from roadseg.report.pictures import SIDE_PX, reduced
+from roadseg.report.roads.views import map_picture
 
 
 class Stripe:

@@ -108,7 +108,7 @@ def running_emulator():
 
 @pytest.fixture
 def gcs(monkeypatch):
-    from roadseg.stores import gcs as connection
+    from roadseg.storage import gcs as connection
 
     monkeypatch.setattr(connection, "RETRY", connection.RETRY.with_delay(0.001, 0.01))
     with running_emulator() as emulator:

@@ -123,7 +123,7 @@ def running_s3():
 
 @pytest.fixture
 def s3(monkeypatch):
-    from roadseg.stores import s3 as connection
+    from roadseg.storage import s3 as connection
 
     monkeypatch.setattr(connection, "BACKOFF_S", 0.001)
     with running_s3() as server:

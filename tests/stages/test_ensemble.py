@@ -4,10 +4,10 @@ import rasterio
 from tests.stubs import load_maps, noise, red_channel, save_geotiff, save_model, save_png, save_predictions
 
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, write_sample
-from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.review import read_review
 from roadseg.errors import InputError
+from roadseg.geo.imagery import Imagery
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.stages.ensemble import ensemble
 from roadseg.stages.predict import predict

@@ -60,7 +60,7 @@ def test_runs_go_down_columns_from_one(tmp_path):
 
 @pytest.mark.parametrize("format", ["csv", "rle"])
 def test_a_csv_turns_back_into_its_masks_across_blocks(tmp_path, format, monkeypatch):
-    monkeypatch.setattr("roadseg.rasters.grid.COLUMN_BLOCK_PIXELS", 64**2)
+    monkeypatch.setattr("roadseg.geo.grid.COLUMN_BLOCK_PIXELS", 64**2)
     mask = np.kron(noise(7, 70) > 128, np.full((16, 16), 255, np.uint8))[:100, :1111]
     mask[:, 496:528] = 255  # A run that crosses from one block of columns into the next.
     source = save_geotiff(tmp_path / "in/scene_3.tif", mask)

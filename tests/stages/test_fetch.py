@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image
-from tests.rasters.files import (
+from tests.geo.files import (
     line,
     photo,
     place,
@@ -23,13 +23,14 @@ from tests.rasters.files import (
 
 from roadseg import storage
 from roadseg.artifacts.dataset import CONTACT_SHEET, SUMMARY, DatasetManifest, read_sample
+from roadseg.data.dataset import building
+from roadseg.data.files.listing import find_images
+from roadseg.data.labels.reading import open_labels
 from roadseg.errors import InputError
-from roadseg.rasters.labels import open_labels
-from roadseg.rasters.listing import find_images
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
-from roadseg.sources import building
-from roadseg.stages.fetch import fetch, fetch_images
+from roadseg.stages.check_images import check_images
+from roadseg.stages.fetch import fetch
 
 pytest_plugins = ["tests.servers.gcs"]
 
@@ -314,19 +315,19 @@ def test_test_images_are_all_checked(data, out):
         path = save(data / name, photo())
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(InputError, match=r"(?s)c_2\.jpg is cut off.*a_1 and b_01"):
-        fetch_images(data, out, DataSettings())
+        check_images(data, out, DataSettings())
 
 
 def test_the_images_artifact_stands_alone(tmp_path, data, out):
     save(data / "test" / "deep" / "test_1.PNG", photo())
     save_tiff(data / "tiles" / "0.tif", photo(seed=1))
     save_mosaic(data / "test" / "all.vrt", ["../tiles/0.tif"], 48, 64)
-    fetch_images(data / "test", out, DataSettings())
+    check_images(data / "test", out, DataSettings())
     shutil.rmtree(data)
     with find_images(out) as files:
         assert [file.name for file in files] == ["all", "test_1"]
         assert np.array_equal([read_image(file.uri)[0] for file in files], [photo(seed=1), photo()])
-    fetch_images(None, out, DataSettings())
+    check_images(None, out, DataSettings())
     with find_images(out) as files:
         assert files == []
 

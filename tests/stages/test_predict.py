@@ -7,10 +7,11 @@ import pytest
 import rasterio
 from tests.stubs import load_maps, noise, red_channel, save_geotiff, save_model, save_png
 
-from roadseg.artifacts.predictions import PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.review import read_review
 from roadseg.artifacts.run import RunManifest
 from roadseg.errors import InputError
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import PredictSettings
 from roadseg.stages.predict import predict
 

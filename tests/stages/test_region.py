@@ -15,15 +15,17 @@ from tests.stubs import load_maps, noise, red_channel, save_geotiff, save_model,
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, PredictionsManifest
 from roadseg.artifacts.review import read_review
 from roadseg.artifacts.run import RunManifest
+from roadseg.data.files.listing import find_images
 from roadseg.errors import InputError
-from roadseg.rasters.listing import find_images
-from roadseg.rasters.raster import open_raster
+from roadseg.geo.opening import open_raster
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.loading import load_settings
 from roadseg.settings.run import Settings
 from roadseg.stages.export import export
+from roadseg.stages.gather import gather
+from roadseg.stages.join import join
 from roadseg.stages.predict import predict
-from roadseg.stages.region import gather, join, plan_shards
+from roadseg.stages.split import split
 
 pytest_plugins = ["tests.servers.gcs"]
 SETTINGS = load_settings(assignments=["predict.window_px=256", "predict.overlap_px=32"])
@@ -110,7 +112,7 @@ def test_no_more_shards_are_planned_than_there_is_work_for(tmp_path, run, scene)
     gather(run, scene, tmp_path / "images", SETTINGS)
     with find_images(tmp_path / "images") as files:
         assert [file.name for file in files] == ["scene"]
-    assert [plan_shards(tmp_path / "images", shards) for shards in (2, 50)] == [[0, 1], [0, 1, 2]]
+    assert [split(tmp_path / "images", shards) for shards in (2, 50)] == [[0, 1], [0, 1, 2]]
 
 
 def test_an_area_is_gathered_at_the_models_resolution(tmp_path):

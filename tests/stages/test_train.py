@@ -12,7 +12,8 @@ from tests.local.commands import ROADSEG, roadseg
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.shards import ShardsManifest, read_original
 from roadseg.errors import RoadsegError
-from roadseg.inference.runtime import load_predictor, predict_with
+from roadseg.models.loading import load_predictor
+from roadseg.models.predictor import predict_with
 from roadseg.settings.loading import load_settings
 from roadseg.stages.train import train
 from roadseg.training.validation import validate
@@ -28,7 +29,7 @@ def member(*keys):
 
 
 def stored_weights(folder):
-    from roadseg.networks.saving import load_network
+    from roadseg.models.saving import load_network
 
     return load_network(folder, ModelManifest.read(folder).member, 3).get_weights()
 
@@ -57,8 +58,8 @@ def test_the_stored_graph_scores_as_training_did(model, scene_shards):
 
 
 def test_keras_and_the_graph_agree(model, scene_shards, keras):
-    from roadseg.networks.running import keras_logits
-    from roadseg.networks.saving import load_network
+    from roadseg.models.running import keras_logits
+    from roadseg.models.saving import load_network
 
     image = read_original(scene_shards, ShardsManifest.read(scene_shards).shards[0]).image[None, :100, :77]
     network = load_network(model, ModelManifest.read(model).member, 3)
@@ -136,10 +137,10 @@ def test_a_missing_gpu_fails(scene_shards, tmp_path):
 @pytest.mark.parametrize("net", ["logistic", "forest"])
 def test_baselines_learn(scene_shards, tmp_path, net):
     train(scene_shards, tmp_path / "m", member(f"net={net}"))
-    tally = validate(
+    confusion = validate(
         load_predictor(tmp_path / "m"), scene_shards, ShardsManifest.read(scene_shards).validation(0)
     )
-    assert tally.scores(*tally.best_thresholds())["patch_f1"] > 0.7
+    assert confusion.scores(*confusion.best_thresholds())["patch_f1"] > 0.7
 
 
 def test_the_forests_arrays_predict_as_scikit_learn_does():

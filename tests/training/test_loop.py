@@ -32,9 +32,9 @@ class Counter:
 
 def train(scores, store=None, learner=None, roles=("main",), steps=1, **keys):
     learner = learner or Counter()
-    feed = SimpleNamespace(epoch_steps=steps, batches=lambda first: (n for n in itertools.count(first)))
+    loader = SimpleNamespace(epoch_steps=steps, batches=lambda first: (n for n in itertools.count(first)))
     validate = None if scores is None else iter(scores).__next__
-    training = loop.Training(learner, Member(**keys), dict.fromkeys(roles, feed), validate, store, 0)
+    training = loop.Training(learner, Member(**keys), dict.fromkeys(roles, loader), validate, store, 0)
     return learner, *training.run()
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from roadseg import storage
 from roadseg.errors import InputError
-from roadseg.stores.scratch import temporary_folder
+from roadseg.storage import temporary_folder
 
 log = logging.getLogger(__name__)
 KEPT = 2

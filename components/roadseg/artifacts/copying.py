@@ -7,7 +7,7 @@ from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, read_ledger
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.errors import InputError
-from roadseg.stores.base import in_parallel
+from roadseg.storage import in_parallel
 
 
 def copy_files(source: storage.Uri, names: Iterable[str], folder: Path) -> None:
@@ -25,7 +25,7 @@ def copy_output(source: storage.Uri, out: storage.Uri, *, written_by_s: float) -
     """Copy just the files that were published, unless that happened after `written_by_s` (since 1970)."""
     ledger_uri = storage.join(source, LEDGER)
     ledger, _ = read_ledger(ledger_uri)
-    entry = storage.store_of(source).stat(ledger_uri)
+    entry = storage.stat(ledger_uri)
     if entry is None or not ledger.digests:
         raise InputError(f"{source} holds no output of roadseg. It may have been moved or deleted.")
     if entry.modified_s > written_by_s or not ledger.finished:

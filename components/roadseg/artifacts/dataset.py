@@ -2,7 +2,7 @@
 
 manifest.json       DatasetManifest
 images/NAME.png     the image; NAME.npy (height x width x bands) unless it has three bands
-masks/NAME.png      road coverage, 0..255
+masks/NAME.png      the labels: for roads, their coverage from 0 to 255
 valid/NAME.png      0 where a pixel is nodata or ignored; only for items that have such pixels
 summary.json        counts, road share, and what was left out and why
 contact_sheet.jpg   a spread of the items, with their roads drawn in
@@ -17,10 +17,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from roadseg.arrays import Bytes, Flags
-from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.manifest import Manifest
+from roadseg.artifacts.schema import LabelSchema
 from roadseg.errors import InputError
-from roadseg.rasters.naming import stays_inside
+from roadseg.geo.imagery import Imagery
+from roadseg.paths import stays_inside
 
 SUMMARY = "summary.json"
 CONTACT_SHEET = "contact_sheet.jpg"
@@ -46,11 +47,12 @@ class Item(BaseModel):
 
 class DatasetManifest(Manifest):
     KIND = "dataset"
-    VERSION = 1
+    VERSION = 2
     OPTIONAL = (SUMMARY, CONTACT_SHEET)
 
     items: tuple[Item, ...]
     imagery: Imagery
+    labels: LabelSchema
     credits: tuple[str, ...]
     digest: str
     """Of every item's image, mask, role and group."""

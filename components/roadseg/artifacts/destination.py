@@ -8,7 +8,7 @@ from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, ledger_of_file, read_ledger
 from roadseg.artifacts.manifest import MANIFEST
 from roadseg.errors import InputError
-from roadseg.stores.address import parse
+from roadseg.storage import parse
 
 
 def check_destination(
@@ -25,8 +25,8 @@ def check_destination(
     if kind:
         ledger.refuse_other_kind(out, kind)
     new = {MANIFEST, *names} - set(map(_top, ledger.digests))
-    entries = (entry for entry in storage.store_of(out).walk(str(out)) if entry.name not in spared)
-    ledger.refuse_strangers(out, (e for e in entries if e.name in ledger.digests or _top(e.name) in new))
+    entries = (entry for entry in storage.walk(out) if entry.name not in spared)
+    ledger.refuse_overwriting(out, (e for e in entries if e.name in ledger.digests or _top(e.name) in new))
 
 
 def check_file_destination(out: storage.Uri) -> tuple[str, str]:
@@ -44,7 +44,7 @@ def check_file_destination(out: storage.Uri) -> tuple[str, str]:
             "Give --out another name, which may be in the same folder."
         )
     own, _ = read_ledger(f"{folder}/{ledger_of_file(name)}")
-    own.refuse_strangers(out, filter(None, [storage.store_of(uri).stat(uri)]))
+    own.refuse_overwriting(out, filter(None, [storage.stat(uri)]))
     return folder or "/", name
 
 

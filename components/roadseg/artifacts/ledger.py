@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.messages import some_of
-from roadseg.stores.base import ABSENT, BOOKKEEPING, Entry, Generation, in_parallel
+from roadseg.storage import ABSENT, BOOKKEEPING, Entry, Generation, in_parallel
 
 LEDGER = f"{BOOKKEEPING}ledger.json"
 
@@ -33,7 +33,7 @@ class Ledger(BaseModel):
                 f"({self.kind or 'exported files'}). Choose another --out."
             )
 
-    def refuse_strangers(self, out: storage.Uri, entries: Iterable[Entry]) -> None:
+    def refuse_overwriting(self, out: storage.Uri, entries: Iterable[Entry]) -> None:
         """Raise if replacing one of these files would lose something that roadseg did not write."""
 
         def fault(entry: Entry) -> str | None:
@@ -57,7 +57,7 @@ def ledger_of_file(name: str) -> str:
 
 def read_ledger(uri: str) -> tuple[Ledger, Generation]:
     """The ledger and its generation. One that is absent or damaged vouches for no file."""
-    entry = storage.store_of(uri).stat(uri)
+    entry = storage.stat(uri)
     if entry is None:
         return Ledger(), ABSENT
     try:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from roadseg import storage
 from roadseg.artifacts.ledger import refuse_unfinished
+from roadseg.artifacts.migrations import can_upgrade, upgraded
 from roadseg.errors import InputError
 from roadseg.messages import some_of
 
@@ -60,8 +61,7 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
     KIND: ClassVar[str]
     VERSION: ClassVar[int]
-    OLDER: ClassVar[tuple[int, ...]] = ()
-    """Earlier versions that only lack optional files, and fields whose defaults hold for them."""
+    """Raise it with every change to the fields or files, and add the step to `migrations`."""
     OPTIONAL: ClassVar[tuple[str, ...]] = ()
     """Patterns of the files that no reader needs, which users may edit or delete."""
 
@@ -81,7 +81,7 @@ class Manifest(BaseModel):
             raise InputError(
                 f"{folder} is an artifact of kind '{header.kind}'. Give one of kind '{cls.KIND}'."
             )
-        if header.version not in (cls.VERSION, *cls.OLDER):
+        if not can_upgrade(cls.KIND, header.version, cls.VERSION):
             fix = "Upgrade roadseg" if header.version > cls.VERSION else "Rerun the step that made it"
             raise InputError(
                 f"{folder} has {cls.KIND} format {header.version}, and this roadseg writes format "
@@ -89,12 +89,12 @@ class Manifest(BaseModel):
             )
         _check_files(folder, header.files)
         try:
-            return cls.model_validate_json(content)
+            return cls.model_validate(upgraded(json.loads(content), cls.VERSION))
         except ValidationError as error:
             faults = [f"{'.'.join(map(str, fault['loc']))} ({fault['msg']})" for fault in error.errors()]
-            raise InputError(
-                f"{storage.join(folder, MANIFEST)} has bad values: {some_of(faults)}. {REMAKE}"
-            ) from None
+        except (KeyError, TypeError) as error:  # From a migration.
+            faults = [str(error)]
+        raise InputError(f"{storage.join(folder, MANIFEST)} has bad values: {some_of(faults)}. {REMAKE}")
 
     def write(self, folder: Path) -> None:
         """Call last, in a folder that `new_artifact` gave or one below it."""

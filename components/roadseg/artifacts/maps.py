@@ -1,11 +1,12 @@
 """One 8-bit map on an image's grid, read and written block by block.
 
-A map is a grey PNG where that loses nothing. One that is georeferenced, has nodata or is too large to hold
-is a Cloud-Optimized GeoTIFF. Nodata is then a mask band, as every value from 0 to 255 has a meaning.
+A map is height x width or, if it has several channels, height x width x channels. It is a grey PNG where that
+loses nothing. One that is georeferenced, has nodata or several channels, or is too large to hold, is a
+Cloud-Optimized GeoTIFF. Nodata is then a mask band, as every value from 0 to 255 has a meaning.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,26 +14,45 @@ import cv2
 import numpy as np
 
 from roadseg import storage
-from roadseg.arrays import Bytes, Flags
+from roadseg.arrays import Bytes, Flags, Floats
 from roadseg.errors import InputError
-from roadseg.rasters.grid import Grid, Reader, Window
-from roadseg.rasters.masks import open_mask
-from roadseg.rasters.naming import stays_inside
+from roadseg.geo.grid import Grid, Reader, Window, with_validity
+from roadseg.geo.opening import open_raster
+from roadseg.geo.raster import Raster
+from roadseg.paths import stays_inside
 
 if TYPE_CHECKING:
-    from roadseg.artifacts.tile_writer import TileWriter
+    from roadseg.geo.tile_writer import TileWriter
 
 BLOCK_PX = 2048
 _HELD_PIXELS = 4096**2
 
 
 def blocks(grid: Grid) -> Iterator[Window]:
-    """Windows that cover the grid and start on patch corners."""
+    """Windows that cover the grid, each small enough to hold."""
     return grid.blocks(BLOCK_PX)
 
 
-def open_map(uri: storage.Uri) -> AbstractContextManager[Reader]:
-    return open_mask(uri, as_stored=True)
+def as_map(probabilities: Floats) -> Bytes:
+    """From height x width x channels of 0..1. OpenCV drops the axis of a lone channel."""
+    return np.asarray(cv2.convertScaleAbs(probabilities, alpha=255), np.uint8)
+
+
+@contextmanager
+def open_map(uri: storage.Uri) -> Iterator[Reader]:
+    with open_raster(uri) as raster:
+        yield _MapReader(raster)
+
+
+class _MapReader:
+    def __init__(self, raster: Raster) -> None:
+        self.grid = raster.grid
+        self._raster = raster
+
+    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
+        values = self._raster.read(top, left, height, width)
+        valid = self._raster.read_mask_band(top, left, height, width)
+        return with_validity(values[..., 0] if self._raster.band_count == 1 else values, valid)
 
 
 class MapWriter:
@@ -44,23 +64,26 @@ class MapWriter:
         self._folder, self._grid, self._stack, self._png = folder, grid, stack, png
         self._held: list[tuple[int, int, Bytes]] = []
         self._tiles: TileWriter | None = None
+        self._channels = 1
 
     def write(self, top: int, left: int, values: Bytes, valid: Flags | None = None) -> None:
-        if valid is not None:
-            values = values * valid
-        nodata = None if self._png or valid is None or valid.all() else valid
+        values, valid = with_validity(values, valid)
+        self._channels = np.atleast_3d(values).shape[2]
+        nodata = None if self._png else valid
         large = self._grid.height * self._grid.width > _HELD_PIXELS
         placed = not self._png and self._grid.transform is not None
-        if self._tiles or large or placed or nodata is not None:
+        if self._tiles or large or placed or nodata is not None or self._channels > 1:
             self._spill().write(top, left, values, nodata)
         else:
             self._held.append((top, left, values.copy()))
 
     def _spill(self) -> "TileWriter":
         if self._tiles is None:
-            from roadseg.artifacts.tile_writer import TileWriter
+            from roadseg.geo.tile_writer import TileWriter
 
-            self._tiles = self._stack.enter_context(closing(TileWriter(self._folder, self._grid)))
+            self._tiles = self._stack.enter_context(
+                closing(TileWriter(self._folder, self._grid, self._channels))
+            )
             while self._held:
                 self._tiles.write(*self._held.pop(), None)
         return self._tiles

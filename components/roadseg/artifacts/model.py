@@ -8,13 +8,13 @@ classifier.npz      in place of those, the arrays of a `logistic` or `forest` ba
 logs/               TensorBoard events
 """
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
-from roadseg.artifacts.imagery import Imagery
 from roadseg.artifacts.manifest import Manifest
-from roadseg.settings.training import Member
+from roadseg.artifacts.schema import LabelSchema, Thresholds
+from roadseg.geo.imagery import Imagery
 
 NETWORK = "network.keras"
 GRAPH = "graph.xml"
@@ -34,21 +34,37 @@ class Epoch(BaseModel):
     """When it ended, in seconds since 1970."""
 
 
+class Architecture(BaseModel):
+    """All that it takes to build the network again and to run it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    net: str
+    decoder: Literal["lean", "paper"] = "lean"
+    attention: bool = False
+    bands: PositiveInt = 3
+    outputs: PositiveInt = 1
+    scale: PositiveFloat = 1
+    """Images are resized by this factor for the network."""
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+
+
 class ModelManifest(Manifest):
     KIND = "model"
-    VERSION = 2
-    OLDER = (1,)
+    VERSION = 3
     OPTIONAL = (f"{LOGS}/*",)
 
-    member: Member
+    architecture: Architecture
+    member: dict[str, Any]
+    """The settings that it was trained with, for people to read. No code depends on them."""
     imagery: Imagery
+    labels: LabelSchema
     credits: tuple[str, ...]
     data_digest: str
     trained_on: tuple[str, ...]
     """Digests of the dataset items that the weights have seen. No score may come from these."""
-    patch_threshold: float | None
-    pixel_threshold: float | None
-    """Both are tuned on validation data, and None without any."""
+    thresholds: Thresholds
+    """Tuned on validation data, and empty without any."""
     history: tuple[Epoch, ...]
     kept_epoch: int | None
     """Index in `history` of the epoch whose weights were kept."""

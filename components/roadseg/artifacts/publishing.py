@@ -15,8 +15,7 @@ from roadseg import storage
 from roadseg.artifacts.destination import check_destination, check_file_destination
 from roadseg.artifacts.ledger import LEDGER, Ledger, ledger_of_file, read_ledger
 from roadseg.artifacts.manifest import MANIFEST, is_manifest, kind_of
-from roadseg.stores.base import ABSENT, Entry, Generation, OtherWriterError, in_parallel
-from roadseg.stores.disk import remove_if_empty
+from roadseg.storage import ABSENT, Entry, Generation, OtherWriterError, in_parallel, remove_if_empty
 
 WORK = ".work"
 """The local runner's folder in a RUN. It is there before the RUN is published, and is never touched."""
@@ -83,7 +82,7 @@ def _publish(
     )
     either = {name: sorted({*earlier.digests.get(name, ()), *final.digests.get(name, ())}) for name in names}
     # An edited file that is written again as it is loses nothing.
-    Ledger(digests={name: either[name] for name in earlier.digests}).refuse_strangers(folder, in_the_way)
+    Ledger(digests={name: either[name] for name in earlier.digests}).refuse_overwriting(folder, in_the_way)
     claim = record(Ledger(kind=final.kind, finished=False, claim=uuid.uuid4().hex, digests=either), claim)
     # Generations seen while the claim stands are older than anything that a later writer puts there.
     generations = {entry.name: entry.generation for entry in look() if entry.name in names}

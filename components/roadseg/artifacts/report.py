@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from roadseg.artifacts.manifest import Manifest
+from roadseg.artifacts.schema import Thresholds
 
 METRICS = "metrics.json"
 PAGE = "report.html"
@@ -55,6 +56,10 @@ class Metrics(Result):
     """What the scores were measured on, or why there are none."""
     warnings: tuple[str, ...]
     members: tuple[MemberResult, ...]
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return {"patch": self.patch_threshold, "pixel": self.pixel_threshold}
 
 
 class ReportManifest(Manifest):

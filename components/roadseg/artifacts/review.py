@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from roadseg.submissions.ids import as_cell, from_cell
+from roadseg.spreadsheets import as_cell, from_cell
 
 REVIEW = "review.csv"
 

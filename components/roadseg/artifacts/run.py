@@ -13,6 +13,7 @@ The local runner keeps its cache in .work/, which is no part of the artifact.
 """
 
 from roadseg.artifacts.manifest import Manifest
+from roadseg.artifacts.schema import Thresholds
 
 SUBMISSION = "submission.csv"
 CONFIG = "config.json"
@@ -23,14 +24,13 @@ MODEL = "model"
 
 class RunManifest(Manifest):
     KIND = "run"
-    VERSION = 1
+    VERSION = 2
     OPTIONAL = ("*",)  # People edit and delete what they like. Artifacts inside check their own files.
 
     members: tuple[str, ...]
     """The members' model folders, relative to the run."""
     weights: tuple[float, ...]
     """Each member's share of the ensemble's mean."""
-    patch_threshold: float
-    pixel_threshold: float
+    thresholds: Thresholds
     """The thresholds in force: given, else tuned on validation data, else the defaults."""
     credits: tuple[str, ...]

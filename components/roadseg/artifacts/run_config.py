@@ -14,7 +14,7 @@ def kept_config(out: storage.Uri, settings: Settings) -> dict[str, bytes]:
     """The earlier run's file by name, if it gives these very settings. The new run keeps it."""
     uri = storage.join(out, CONFIG)
     written = read_ledger(storage.join(out, LEDGER))[0].digests.get(CONFIG)
-    if not written or not (entry := storage.store_of(uri).stat(uri)) or not entry.size_bytes:
+    if not written or not (entry := storage.stat(uri)) or not entry.size_bytes:
         return {}
     with suppress(InputError):
         if load_settings(config=uri) == settings:

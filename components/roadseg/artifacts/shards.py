@@ -1,19 +1,21 @@
 """The shards artifact: a dataset split into folds, in a form that trainers crop from without decoding.
 
 manifest.json   ShardsManifest
-N.npy           item N: versions x height x width x (bands + 2) bytes. Version 0 is the item as it is,
-                the others are warped. The last two channels are road coverage and validity, 0..255.
+N.npy           item N: versions x height x width x channels bytes. Version 0 is the item as it is, and
+                the others are warped. The image's bands come first, then the task's targets.
 """
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from pydantic import BaseModel
 
 from roadseg.arrays import Bytes
-from roadseg.artifacts.dataset import Item, Role, Sample
-from roadseg.artifacts.imagery import Imagery
+from roadseg.artifacts.dataset import Item, Role
 from roadseg.artifacts.manifest import Manifest
+from roadseg.artifacts.schema import LabelSchema
+from roadseg.geo.imagery import Imagery
 
 
 class Shard(BaseModel):
@@ -25,12 +27,13 @@ class Shard(BaseModel):
 
 class ShardsManifest(Manifest):
     KIND = "shards"
-    VERSION = 1
+    VERSION = 2
 
     shards: tuple[Shard, ...]
     folds: int
-    """Little data gets fewer than were asked for. The members' folds then count round."""
+    """Little data gets fewer than were asked for. A member's fold is then taken modulo this number."""
     imagery: Imagery
+    labels: LabelSchema
     credits: tuple[str, ...]
     data_digest: str
     digest: str
@@ -43,11 +46,6 @@ class ShardsManifest(Manifest):
         return [s for s in self.shards if s.item.role == "main" and s.fold == fold % self.folds]
 
 
-def stack(sample: Sample) -> Bytes:
-    valid = np.full_like(sample.mask, 255) if sample.valid is None else sample.valid * np.uint8(255)
-    return np.dstack([sample.image, sample.mask, valid])
-
-
 def write_versions(folder: Path, number: int, versions: Bytes) -> None:
     np.save(folder / f"{number}.npy", versions)
 
@@ -58,6 +56,9 @@ def open_versions(folder: Path, shard: Shard) -> Bytes:
     return versions
 
 
-def read_original(folder: Path, shard: Shard) -> Sample:
-    pixels = open_versions(folder, shard)[0]
-    return Sample(np.array(pixels[..., :-2]), np.array(pixels[..., -2]), pixels[..., -1] > 127)
+def split_targets(pixels: Bytes, bands: int) -> tuple[Bytes, Bytes]:
+    """A version, or a crop of one, as image and targets. NumPy would copy them a few bytes at a time."""
+    height, width, channels = pixels.shape
+    image, targets = (np.empty((height, width, count), np.uint8) for count in (bands, channels - bands))
+    cv2.mixChannels([pixels], [image, targets], np.arange(channels).repeat(2).tolist())
+    return image, targets

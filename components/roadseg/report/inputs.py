@@ -10,15 +10,16 @@ from roadseg import storage
 from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, read_sample
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import Predictions, PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import Predictions, PredictionsManifest
+from roadseg.data.files.listing import find_images
 from roadseg.errors import InputError
-from roadseg.inference.cleaning import as_exported
+from roadseg.geo.grid import Reader
+from roadseg.geo.scene import open_scene
 from roadseg.messages import some_of
-from roadseg.rasters.grid import Reader
-from roadseg.rasters.listing import find_images
-from roadseg.rasters.scene import open_scene
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import ExportSettings
 from roadseg.storage import Uri
+from roadseg.tasks.table import task_for
 
 _ONE_RUN = "Give the artifacts of one run, with models and predictions in the same order."
 
@@ -98,7 +99,7 @@ def _open_maps(uri: Uri, export: ExportSettings) -> Iterator[Maps]:
     with storage.local_copy(uri) as folder, ExitStack() as stack:
 
         def exported(path: Uri) -> Predictions:
-            return as_exported(stack.enter_context(open_predictions(path)), export)
+            return task_for(manifest.labels).as_exported(stack.enter_context(open_predictions(path)), export)
 
         test = exported(folder)
         yield Maps(folder, manifest, test, exported(test.validation) if test.validation else None)

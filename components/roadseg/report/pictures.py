@@ -7,11 +7,9 @@ import numpy as np
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.maps import blocks
-from roadseg.metrics import PATCH_PX, patch_levels, road_patches, road_pixels
-from roadseg.rasters.grid import Grid, Reader, Window
+from roadseg.geo.grid import Grid, Window
 
 SIDE_PX = 800
-ROAD_COLOUR = "#ffd21f"
 _JPEG_QUALITY = 82
 _OPACITY = 0.6
 
@@ -34,18 +32,6 @@ def reduced(grid: Grid, draw: Callable[[Window], Bytes]) -> Bytes:
             block = draw((top, left, height, width))
             target[:] = cv2.resize(block, target.shape[1::-1], interpolation=cv2.INTER_AREA)
     return picture
-
-
-def map_picture(roads: Reader, patch_threshold: float, pixel_threshold: float) -> Bytes:
-    """Channels: probability, road pixels, road patches. Thresholds apply before reducing, as in exports."""
-
-    def draw(box: Window) -> Bytes:
-        values, valid = roads.read(*box)
-        patches = road_patches(patch_levels(values, valid), patch_threshold)
-        spread = patches.repeat(PATCH_PX, 0).repeat(PATCH_PX, 1)[: box[2], : box[3]]
-        return stack(values, road_pixels(values, pixel_threshold), spread)
-
-    return reduced(roads.grid, draw)
 
 
 def stack(*layers: Bytes | Flags) -> Bytes:

@@ -1,0 +1,1 @@
+"""Every setting, declared once, and how presets, files and assignments combine."""

@@ -16,15 +16,8 @@ from roadseg.errors import InputError
 from roadseg.settings.layers import Layer, merge, parse_assignment, read_settings_file
 from roadseg.settings.presets import PRESETS
 from roadseg.settings.run import MAX_MEMBERS, Settings
-from roadseg.settings.training import PAPER_NETS, PRETRAINED_NETS, SCALED_NETS, AugmentSettings, Member
+from roadseg.settings.training import AugmentSettings, Member
 
-# Keys that only some nets have.
-_NEEDS = {
-    "decoder": PAPER_NETS,
-    "scale": SCALED_NETS,
-    "weights": PRETRAINED_NETS,
-    "frozen_stages": PRETRAINED_NETS,
-}
 _WHOLE: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
 
 
@@ -92,7 +85,7 @@ def _change_members(members: list[Layer], change: Any) -> list[Layer]:
 
 
 def _repeated(members: list[Layer], index: int) -> Layer:
-    """Members are counted round. A copy with its original's seed and fold would learn the same weights."""
+    """The list repeats. A copy gets a new seed and fold, or it would learn what its original does."""
     member = dict(members[index % len(members)])
     if index >= len(members):
         member.pop("fold", None)
@@ -117,9 +110,8 @@ def _resolve_members(merged: Layer, given: set[str]) -> Layer:
         member = {"fold": index % fold_count, "seed": 0} | shared | own
         if "seed" not in own and (seed := _whole(member["seed"])) is not None:
             member["seed"] = seed + index
-        net = str(member.get("net", Member().net)).lower()
-        # A preset's choice gives way to a net that lacks it. The user's own stays, to be refused.
-        members.append({k: v for k, v in member.items() if k in given or net in _NEEDS.get(k, (net,))})
+        # A preset's setting is dropped for a net that lacks it. One that the user gave stays, to be refused.
+        members.append({k: v for k, v in member.items() if k in given or Member.takes(member, k)})
     return {key: value for key, value in merged.items() if key != "train"} | {"members": members}
 
 

@@ -1,27 +1,17 @@
 """Settings of the augment and train stages."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from roadseg.settings.networks import NETWORKS
 from roadseg.settings.section import Section
 
-Net = Literal[
-    "u_xception",
-    "u_resnet50v2",
-    "unet",
-    "resnet18",
-    "resnet34",
-    "convnext_tiny",
-    "patch_cnn",
-    "logistic",
-    "forest",
-]
+if TYPE_CHECKING:
+    Net = str
+else:
+    Net = Literal[tuple(NETWORKS)]
 Device = Literal["auto", "cpu", "gpu"]
-PAPER_NETS = ("u_xception", "u_resnet50v2", "unet")
-CLASSICAL_NETS = ("logistic", "forest")
-PRETRAINED_NETS = ("u_xception", "u_resnet50v2", "resnet18", "resnet34", "convnext_tiny")
-SCALED_NETS = ("unet", *PRETRAINED_NETS)
 
 
 class AugmentSettings(Section):
@@ -54,7 +44,7 @@ class Member(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     """Seed of the starting weights and the sample order. Member N defaults to `train.seed` + N."""
     fold: int = Field(0, ge=0)
-    """The fold that this member validates on. Member N defaults to fold N, counted round."""
+    """The fold that this member validates on. Member N defaults to fold N, modulo their number."""
 
     scale: float = Field(1, ge=0.1, le=4)
     """Images are resized by this factor for the network. 0.5 costs a quarter and sees twice as far."""
@@ -98,22 +88,28 @@ class Member(Section):
     """Arithmetic of training. `auto` takes 16 bits where the hardware computes in them.
     `float32` also leaves out a U-Xception's 8-bit graph for prediction."""
 
+    @classmethod
+    def takes(cls, keys: dict[str, Any], setting: str) -> bool:
+        """Whether a setting applies to the net that these keys name. They are not yet validated."""
+        network = NETWORKS.get(str(keys.get("net", cls.model_fields["net"].default)).lower())
+        return network is None or network.takes(setting)
+
     @model_validator(mode="before")
     @classmethod
     def _default_weights(cls, keys: Any) -> Any:
-        untrained = (
-            isinstance(keys, dict) and str(keys.get("net", "u_xception")).lower() not in PRETRAINED_NETS
+        return (
+            {"weights": "none"} | keys if isinstance(keys, dict) and not cls.takes(keys, "weights") else keys
         )
-        return {"weights": "none"} | keys if untrained else keys
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.net not in PRETRAINED_NETS and self.weights != "none":
+        takes = NETWORKS[self.net].takes
+        if not takes("weights") and self.weights != "none":
             raise ValueError(f"{self.net} has no pretrained encoder. Set weights=none")
-        if self.net not in PRETRAINED_NETS and self.frozen_stages:
+        if not takes("frozen_stages") and self.frozen_stages:
             raise ValueError(f"{self.net} has no pretrained encoder. Set frozen_stages=0")
-        if self.decoder == "paper" and self.net not in PAPER_NETS:
+        if not takes("decoder") and self.decoder == "paper":
             raise ValueError(f"{self.net} has no 2020 decoder. Set decoder=lean")
-        if self.net not in SCALED_NETS and self.scale != 1:
+        if not takes("scale") and self.scale != 1:
             raise ValueError(f"{self.net} labels 16 px patches at full resolution. Set scale=1")
         return self

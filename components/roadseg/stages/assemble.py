@@ -5,15 +5,16 @@ from pathlib import Path
 
 from roadseg.artifacts.copying import copy_artifact, copy_files
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.report import METRICS, PAGE, PDF, Metrics, ReportManifest
-from roadseg.artifacts.run import CONFIG, MEMBERS, MODEL, PREDICTIONS, SUBMISSION, RunManifest
+from roadseg.artifacts.run import CONFIG, MEMBERS, MODEL, PREDICTIONS, RunManifest
 from roadseg.artifacts.run_config import kept_config
 from roadseg.errors import InputError
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.run import Settings
-from roadseg.stages.export import export
 from roadseg.storage import Uri
+from roadseg.tasks.table import task_for
 
 
 def assemble(
@@ -36,9 +37,7 @@ def assemble(
                 f"{len(predictions)} predictions. Give the artifacts that the report was made from."
             )
         whole = _add_predictions(ensemble, settings, folder)
-        with open_predictions(folder / PREDICTIONS) as delivered:
-            thresholds = delivered.patch_threshold, delivered.pixel_threshold
-        if thresholds != (metrics.patch_threshold, metrics.pixel_threshold):
+        if whole.thresholds != metrics.thresholds:
             raise InputError(
                 f"{report} was scored at other thresholds than the submission would use. Give `report` and "
                 "`assemble` the same ensemble and the same export settings."
@@ -52,18 +51,20 @@ def assemble(
         RunManifest(
             members=tuple(f"{member}/{MODEL}" for member in members),
             weights=whole.weights,
-            patch_threshold=metrics.patch_threshold,
-            pixel_threshold=metrics.pixel_threshold,
+            thresholds=whole.thresholds,
             credits=whole.credits,
         ).write(folder)
 
 
 def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsManifest:
-    """Copy predictions into a folder, and write their submission beside them."""
+    """Copy predictions into a folder, beside their task's files. The result has the thresholds in force."""
     manifest = PredictionsManifest.read(uri)
     copy_artifact(uri, folder / PREDICTIONS)
-    # The copy carries any given threshold, so that exporting it later gives this same submission.
-    given = {"patch_threshold": settings.export.threshold, "pixel_threshold": settings.export.pixel_threshold}
-    manifest.model_copy(update={k: v for k, v in given.items() if v is not None}).write(folder / PREDICTIONS)
-    export(folder / PREDICTIONS, folder / SUBMISSION, "csv", settings.export, settings.graph)
-    return manifest
+    task = task_for(manifest.labels)
+    # The copy carries any given threshold, so that exporting it later gives these same files.
+    thresholds = manifest.thresholds | task.given_thresholds(settings.export)
+    manifest.model_copy(update={"thresholds": thresholds}).write(folder / PREDICTIONS)
+    with open_predictions(folder / PREDICTIONS) as raw:
+        exported = task.as_exported(raw, settings.export)
+        task.write_run_files(exported, folder, settings.export)
+    return manifest.model_copy(update={"thresholds": exported.thresholds})

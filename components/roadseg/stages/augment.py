@@ -10,26 +10,30 @@ import numpy as np
 from roadseg import storage
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.shards import Shard, ShardsManifest, stack, write_versions
+from roadseg.artifacts.shards import Shard, ShardsManifest, write_versions
+from roadseg.data.splitting import fold_of_groups
 from roadseg.settings.training import AugmentSettings
+from roadseg.tasks.base import Task
+from roadseg.tasks.table import task_for
 from roadseg.threads import thread_pool
-from roadseg.training.splitting import fold_of_groups
 
 log = logging.getLogger(__name__)
 
 
 def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -> None:
     manifest = DatasetManifest.read(dataset)
+    task = task_for(manifest.labels)
     folds = fold_of_groups(manifest.items, settings)
     shards = [Shard(number=n, item=item, fold=folds.get(item.group)) for n, item in enumerate(manifest.items)]
     fold_count = max(folds.values(), default=0) + 1
     with new_artifact(out, ShardsManifest.KIND) as folder, storage.local_copy(dataset) as source:
         with thread_pool() as pool:
-            digests = list(pool.map(partial(_write_shard, source, folder, settings), shards))
+            digests = list(pool.map(partial(_write_shard, source, folder, settings, task), shards))
         ShardsManifest(
             shards=tuple(shards),
             folds=fold_count,
             imagery=manifest.imagery,
+            labels=manifest.labels,
             credits=manifest.credits,
             data_digest=manifest.digest,
             digest=hashlib.sha256(" ".join(digests).encode()).hexdigest(),
@@ -41,14 +45,17 @@ def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -
     log.info("Prepared %d images, %s", len(shards), split)
 
 
-def _write_shard(source: Path, folder: Path, settings: AugmentSettings, shard: Shard) -> str:
-    versions = [stack(read_sample(source, shard.item))]
+def _write_shard(source: Path, folder: Path, settings: AugmentSettings, task: Task, shard: Shard) -> str:
+    sample = read_sample(source, shard.item)
+    targets = task.encode(sample)
+    versions = [np.dstack([sample.image, targets])]
     if settings.variants and (settings.folds > 1 or shard.fold is None):
-        from roadseg.training.transforms import warp  # albumentations takes a second to import.
+        from roadseg.data.augmentation import warped_copies  # albumentations takes a second to import.
 
-        transform = warp(settings.warp)
-        transform.set_random_seed(settings.seed * 2**32 + shard.number)
-        versions += [transform(image=versions[0])["image"] for _ in range(settings.variants)]
+        seed = settings.seed * 2**32 + shard.number
+        versions += warped_copies(
+            sample.image, targets, settings.warp, task.blends_targets, seed, settings.variants
+        )
     pixels = np.stack(versions)
     write_versions(folder, shard.number, pixels)
     return f"{hashlib.sha256(pixels.data).hexdigest()} {shard.item.role} {shard.fold}"

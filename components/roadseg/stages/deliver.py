@@ -1,14 +1,13 @@
-"""The last step of the region pipeline: the maps and their road graph, together in one folder."""
+"""Put a region's maps in one folder with what their task makes of them, such as the road graph."""
 
 from roadseg import storage
 from roadseg.artifacts.copying import copy_artifact
-from roadseg.artifacts.predictions import open_predictions
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS, RegionManifest
-from roadseg.graph.export import trace_all, write_graphs
-from roadseg.inference.cleaning import as_exported
+from roadseg.artifacts.region import PREDICTIONS, RegionManifest
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
+from roadseg.tasks.table import task_for
 
 
 def deliver(
@@ -17,8 +16,6 @@ def deliver(
     with new_artifact(out, RegionManifest.KIND) as folder:
         copy_artifact(predictions, folder / PREDICTIONS)
         with open_predictions(folder / PREDICTIONS) as raw:
-            exported = as_exported(raw, settings)
-            graphs = trace_all(exported, exported.pixel_threshold, graph)
-        write_graphs(graphs, folder / GEOJSON, "geojson", exported.credits)
-        write_graphs(graphs, folder / GEOPACKAGE, "gpkg", exported.credits)
+            task = task_for(raw.labels)
+            task.write_region_files(task.as_exported(raw, settings), folder, graph)
         RegionManifest().write(folder)

@@ -1,19 +1,23 @@
-"""The ensemble stage: average members' probabilities, or let submission CSVs vote."""
+"""Average members' probabilities, or let submission CSVs vote."""
 
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 
 from roadseg import storage
-from roadseg.artifacts.predictions import VALIDATION, Predictions, PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import VALIDATION, Predictions, PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact, new_file
-from roadseg.ensembles.combining import write_ensemble
-from roadseg.ensembles.out_of_fold import OutOfFold
-from roadseg.ensembles.weights import as_shares
+from roadseg.artifacts.schema import Thresholds
 from roadseg.errors import InputError
+from roadseg.prediction.ensemble.combining import shared_labels, write_ensemble
+from roadseg.prediction.ensemble.out_of_fold import OutOfFold
+from roadseg.prediction.ensemble.shares import as_shares
+from roadseg.prediction.sources import open_predictions
+from roadseg.roads.submissions.table import is_submission, write_table
+from roadseg.roads.submissions.voting import count_votes
 from roadseg.settings.prediction import EnsembleSettings
-from roadseg.submissions.table import is_submission, write_table
-from roadseg.submissions.voting import count_votes
+from roadseg.tasks.base import Task
+from roadseg.tasks.table import task_for
 
 MAJORITY = 0.5
 
@@ -31,17 +35,20 @@ def ensemble(
     shares = as_shares(settings.weights, len(predictions))
     with ExitStack() as stack:
         members = [stack.enter_context(open_predictions(uri, part=True)) for uri in predictions]
+        task = task_for(shared_labels(members))
         folder = stack.enter_context(new_artifact(out, PredictionsManifest.KIND))
-        thresholds = None
+        thresholds: Thresholds = {}
         if dataset and any(member.validation for member in members):
-            validation = OutOfFold(members, dataset, stack)
+            validation = OutOfFold(members, dataset, task, stack)
             if not settings.weights and settings.weighting == "validation" and len(members) > 1:
                 shares = as_shares(validation.weights(), len(members))
             thresholds = validation.write(folder / VALIDATION, shares)
         elif len(members) > 1 and not settings.weights and settings.weighting == "validation":
             log.info("Members count equally: fitting weights takes the dataset and validation maps")
         log.info("Weights: %s", ", ".join(f"{share:.2f}" for share in shares))
-        write_ensemble(members, shares, thresholds or _mean_thresholds(members, shares), folder, settings)
+        write_ensemble(
+            members, shares, thresholds or _mean_thresholds(members, shares, task), folder, settings
+        )
 
 
 def vote(
@@ -60,11 +67,11 @@ def vote(
         write_table(path, kind, rows, sample_submission)
 
 
-def _mean_thresholds(members: Sequence[Predictions], shares: Sequence[float]) -> tuple[float, float] | None:
-    if not any(member.tuned for member in members):
-        return None
+def _mean_thresholds(members: Sequence[Predictions], shares: Sequence[float], task: Task) -> Thresholds:
+    if not any(member.thresholds for member in members):
+        return {}
     weighted = list(zip(members, shares, strict=True))
-    return (
-        round(sum(member.patch_threshold * share for member, share in weighted), 4),
-        round(sum(member.pixel_threshold * share for member, share in weighted), 4),
-    )
+    return {
+        name: round(sum(member.thresholds.get(name, default) * share for member, share in weighted), 4)
+        for name, default in task.default_thresholds.items()
+    }

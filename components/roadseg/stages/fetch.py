@@ -1,4 +1,4 @@
-"""The fetch stage: from users' files or an area to a checked dataset, and checked images to predict."""
+"""Make a checked dataset from the user's files or from an area's map services."""
 
 from contextlib import ExitStack
 
@@ -6,18 +6,13 @@ from roadseg.artifacts.dataset import DatasetManifest, Role
 from roadseg.artifacts.destination import check_apart
 from roadseg.artifacts.images import FILES, ImagesManifest
 from roadseg.artifacts.publishing import new_artifact
+from roadseg.data.dataset.building import Source, build_dataset
+from roadseg.data.files.archives import unpacked
+from roadseg.data.labels.reading import open_labels
 from roadseg.errors import InputError
-from roadseg.rasters.archives import unpacked
-from roadseg.rasters.labels import open_labels
-from roadseg.rasters.listing import find_images, image_credits
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
-from roadseg.sources.building import Source, build_dataset
-from roadseg.sources.findings import Findings
-from roadseg.sources.unlabelled import check_images, write_images
-from roadseg.storage import Uri
-from roadseg.stores.scratch import temporary_folder
-from roadseg.submissions.ids import image_ids
+from roadseg.storage import Uri, temporary_folder
 
 
 def fetch(
@@ -57,26 +52,9 @@ def fetch(
         build_dataset(folder, sources, settings)
 
 
-def fetch_images(images: Uri | None, out: Uri, settings: DataSettings, *, check_ids: bool = True) -> None:
-    """Write an images artifact. With `check_ids`, each image needs its own id in a submission CSV."""
-    check_apart(out, images)
-    with new_artifact(out, ImagesManifest.KIND) as folder:
-        if not images:
-            write_images(folder, [])
-            return
-        findings = Findings()
-        with find_images(images, problems=findings.problems) as files:
-            if check_ids and not findings.problems:
-                with findings.noting_problems():
-                    image_ids(file.name for file in files)
-            check_images(files, settings, findings)
-            findings.raise_problems()
-            write_images(folder, files, image_credits(images))
-
-
 def fetch_area_images(area: AreaSettings, out: Uri, cache: Uri | None = None) -> None:
     """Write an images artifact that holds an area whole, without labels, for prediction."""
-    from roadseg.sources.area.fetching import WHOLE_NAME, fetch_imagery
+    from roadseg.data.area.fetching import WHOLE_NAME, fetch_imagery
 
     with new_artifact(out, ImagesManifest.KIND) as folder:
         fetched = fetch_imagery(area, folder / FILES, cache)
@@ -84,7 +62,7 @@ def fetch_area_images(area: AreaSettings, out: Uri, cache: Uri | None = None) ->
 
 
 def _fetch_pairs(area: AreaSettings, role: Role, cache: Uri | None, stack: ExitStack) -> Source:
-    from roadseg.sources.area.fetching import fetch_pairs
+    from roadseg.data.area.fetching import fetch_pairs
 
     folder = stack.enter_context(temporary_folder())
     fetched = fetch_pairs(area, folder, cache)

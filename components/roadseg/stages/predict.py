@@ -1,4 +1,4 @@
-"""The predict stage: probability maps of images, from one model or from a run's whole ensemble."""
+"""Make probability maps of images, with one model or with a run's whole ensemble."""
 
 import logging
 from collections.abc import Sequence
@@ -8,21 +8,21 @@ from pathlib import Path
 
 from roadseg import storage
 from roadseg.artifacts.destination import check_apart
-from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest, open_predictions
+from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest, open_maps
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.run import RunManifest
-from roadseg.ensembles.combining import write_ensemble
+from roadseg.artifacts.schema import Thresholds
+from roadseg.artifacts.trained import open_trained
+from roadseg.data.files.listing import ImageFile, find_images, image_credits
 from roadseg.errors import InputError
-from roadseg.inference.jobs import image_jobs, validation_jobs
-from roadseg.inference.mapping import write_maps
-from roadseg.inference.runtime import load_predictor
-from roadseg.rasters.listing import ImageFile, find_images, image_credits
-from roadseg.rasters.naming import stays_inside
+from roadseg.models.loading import load_predictor
+from roadseg.prediction.ensemble.combining import write_ensemble
+from roadseg.prediction.mapping import write_maps
+from roadseg.prediction.requests import MapRequest, image_requests, validation_requests
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
-from roadseg.stores.scratch import temporary_folder
+from roadseg.storage import temporary_folder
+from roadseg.tasks.table import task_for
 
 log = logging.getLogger(__name__)
 
@@ -40,24 +40,20 @@ def predict(
     """`dataset` adds maps of its items that the model never saw. `part` is a shard's index and the count."""
     if part and not 0 <= part[0] < part[1]:
         raise InputError(f"There is no part {part[0]} of {part[1]}. Parts count from 0.")
-    kind = kind_of(model)
-    if kind not in (ModelManifest.KIND, RunManifest.KIND):
-        raise InputError(
-            f"{model} is not a finished run or model. Give the --out of `roadseg run` or `train`."
-        )
-    if kind == RunManifest.KIND and dataset:
+    trained = open_trained(model)
+    if trained.run and dataset:
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
-        task = _Task(files, image_credits(images), settings, device, part)
-        if kind == RunManifest.KIND:
-            _predict_with_run(model, task, folder)
+        wanted = _Wanted(files, image_credits(images), settings, device, part)
+        if trained.run:
+            _predict_with_run(trained.weights, trained.run.thresholds, wanted, folder)
         else:
-            _predict_with_model(model, task, folder, dataset).write(folder)
+            _predict_with_model(model, wanted, folder, dataset).write(folder)
 
 
 @dataclass(frozen=True)
-class _Task:
+class _Wanted:
     files: Sequence[ImageFile]
     credits: tuple[str, ...]
     settings: PredictSettings
@@ -65,43 +61,41 @@ class _Task:
     part: tuple[int, int] | None
 
 
-def _predict_with_run(uri: storage.Uri, task: _Task, folder: Path) -> None:
-    """One member after another, so that only one network is in memory; then as the ensemble stage does."""
-    run = RunManifest.read(uri)
-    if not all(map(stays_inside, run.members)):
-        raise InputError(f"{uri} names a member outside itself. Copy the run again.")
-    counted = {
-        storage.join(uri, m): share for m, share in zip(run.members, run.weights, strict=True) if share
-    }
-    thresholds = {"patch_threshold": run.patch_threshold, "pixel_threshold": run.pixel_threshold}
+def _predict_with_run(
+    weights: dict[str, float], thresholds: Thresholds, wanted: _Wanted, folder: Path
+) -> None:
+    """Members take turns, so that only one network is in memory. Their maps are then averaged."""
+    counted = {model: share for model, share in weights.items() if share}
     if len(counted) == 1:
-        _predict_with_model(next(iter(counted)), task, folder).model_copy(update=thresholds).write(folder)
+        manifest = _predict_with_model(next(iter(counted)), wanted, folder)
+        manifest.model_copy(update={"thresholds": thresholds}).write(folder)
         return
     with ExitStack() as stack:
         members = []
         for number, model in enumerate(counted, 1):
             log.info("Member %d of %d", number, len(counted))
             scratch = stack.enter_context(temporary_folder())
-            _predict_with_model(model, task, scratch).write(scratch)
-            members.append(stack.enter_context(open_predictions(scratch, part=True)))
-        patch, pixel = thresholds.values()
-        write_ensemble(members, list(counted.values()), (patch, pixel), folder, EnsembleSettings())
+            _predict_with_model(model, wanted, scratch).write(scratch)
+            members.append(stack.enter_context(open_maps(scratch)))
+        write_ensemble(members, list(counted.values()), thresholds, folder, EnsembleSettings())
 
 
 def _predict_with_model(
-    uri: storage.Uri, task: _Task, folder: Path, dataset: storage.Uri | None = None
+    uri: storage.Uri, wanted: _Wanted, folder: Path, dataset: storage.Uri | None = None
 ) -> PredictionsManifest:
     model = ModelManifest.read(uri)
-    credits = tuple(dict.fromkeys(model.credits + task.credits))
-    empty = PredictionsManifest(
-        maps=(), patch_threshold=model.patch_threshold, pixel_threshold=model.pixel_threshold, credits=credits
-    )
+    task = task_for(model.labels)
+    credits = tuple(dict.fromkeys(model.credits + wanted.credits))
+    empty = PredictionsManifest(maps=(), labels=model.labels, thresholds=model.thresholds, credits=credits)
     with storage.local_copy(uri) as local:
-        predictor = load_predictor(local, task.device)
+        predictor = load_predictor(local, model.architecture, task.activate, wanted.device)
+
+        def write(requests: Sequence[MapRequest], into: Path) -> tuple[str, ...]:
+            return write_maps(requests, predictor, task.outputs, into / MAPS, wanted.settings, credits)
+
         if dataset:
-            with validation_jobs(dataset, model) as jobs:
-                if files := write_maps(jobs, predictor, folder / VALIDATION / MAPS, task.settings, credits):
+            with validation_requests(dataset, model) as requests:
+                if files := write(requests, folder / VALIDATION):
                     empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
-        jobs = image_jobs(task.files, model.imagery, task.part)
-        files = write_maps(jobs, predictor, folder / MAPS, task.settings, credits)
-    return empty.model_copy(update={"maps": files, "part": task.part})
+        files = write(image_requests(wanted.files, model.imagery, wanted.part), folder)
+    return empty.model_copy(update={"maps": files, "part": wanted.part})

@@ -8,8 +8,10 @@ from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.errors import InputError
-from roadseg.settings.training import CLASSICAL_NETS, Device, Member
+from roadseg.settings.training import Device, Member
+from roadseg.tasks.table import task_for
 from roadseg.training.fitting import Fitting
+from roadseg.training.samples import Samples
 from roadseg.training.validation import validate
 
 
@@ -31,21 +33,22 @@ def train(
         raise InputError(f"{shards} is not cut into folds. Give augment the same augment.folds.")
 
     with new_artifact(out, ModelManifest.KIND) as folder, storage.local_copy(shards) as source:
-        fitting = Fitting(source, manifest, member)
-        if member.net in CLASSICAL_NETS:
-            fitted = fitting.baseline(folder)
+        samples = Samples(source, len(manifest.imagery.bands), task_for(manifest.labels))
+        fitting = Fitting(samples, manifest, member)
+        if fitting.is_classifier:
+            fitted = fitting.classifier(folder)
         else:
             fitted = fitting.network(folder, device, checkpoints, started)
-        tally = validate(fitted.predictor, source, fitting.validation)
-        patch_threshold, pixel_threshold = tally.best_thresholds() if fitting.validation else (None, None)
+        metric = validate(fitted.predictor, samples, fitting.validation)
         ModelManifest(
-            member=member,
+            architecture=fitting.architecture,
+            member=member.model_dump(mode="json"),
             imagery=manifest.imagery,
+            labels=manifest.labels,
             credits=manifest.credits,
             data_digest=manifest.data_digest,
             trained_on=tuple(sorted({s.item.digest for seen in fitting.phases.values() for s in seen})),
-            patch_threshold=patch_threshold,
-            pixel_threshold=pixel_threshold,
+            thresholds=metric.best_thresholds() if fitting.validation else {},
             history=fitted.history,
             kept_epoch=fitted.kept_epoch,
         ).write(folder)
@@ -61,6 +64,11 @@ def _adopt(model: str, shards: ShardsManifest, out: storage.Uri) -> None:
         raise InputError(
             f"{model} takes {len(earlier.imagery.bands)} bands, and this run's data has "
             f"{len(shards.imagery.bands)}. Set data.bands to match, or leave that member out."
+        )
+    if earlier.labels.meaning != shards.labels.meaning:
+        raise InputError(
+            f"{model} predicts {earlier.labels.meaning}, and this run learns {shards.labels.meaning}. "
+            "Leave that member out."
         )
     with new_artifact(out, ModelManifest.KIND) as folder:
         copy_artifact(model, folder)

@@ -1,0 +1,1 @@
+"""Fitting one member: batches, the loop and its schedule, validation and the baselines."""

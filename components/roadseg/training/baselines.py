@@ -1,26 +1,25 @@
 """Fit the `logistic` and `forest` baselines with scikit-learn."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from roadseg.arrays import Flags, Floats
-from roadseg.artifacts.shards import Shard, read_original
+from roadseg.artifacts.shards import Shard
 from roadseg.errors import InputError
 from roadseg.hardware import thread_count
-from roadseg.inference.patch_classifier import MAX_DEPTH, PatchClassifier, patch_features
-from roadseg.metrics import PATCH_THRESHOLD, patch_levels, road_patches
+from roadseg.models.patch_classifier import MAX_DEPTH, PatchClassifier, patch_features
 from roadseg.settings.training import Member
+from roadseg.training.samples import Samples
 
 # Ten features learn nothing from more, and memory stays flat.
 MAX_PATCHES = 200_000
 
 
-def fit_baseline(folder: Path, shards: Sequence[Shard], member: Member) -> PatchClassifier:
-    features, road = _patches(folder, shards, member.seed)
+def fit_baseline(samples: Samples, shards: Sequence[Shard], member: Member) -> PatchClassifier:
+    features, road = _patches(samples, shards, member.seed)
     if road.all() or not road.any():
         raise InputError(f"{member.net} needs both road and background patches, and the data has one kind.")
     weights = np.where(road, member.road_weight, 1)
@@ -55,13 +54,13 @@ def forest_as_arrays(forest: RandomForestClassifier) -> PatchClassifier:
     )
 
 
-def _patches(folder: Path, shards: Sequence[Shard], seed: int) -> tuple[Floats, Flags]:
+def _patches(samples: Samples, shards: Sequence[Shard], seed: int) -> tuple[Floats, Flags]:
     random = np.random.default_rng(seed)
     features, road = [], []
     for shard in shards:
-        sample = read_original(folder, shard)
-        levels = patch_levels(sample.mask, sample.valid).ravel()
-        chosen = random.permutation(np.flatnonzero(levels >= 0))[: max(MAX_PATCHES // len(shards), 1)]
-        features.append(patch_features(sample.image).reshape(len(levels), -1)[chosen])
-        road.append(road_patches(levels[chosen], PATCH_THRESHOLD))
+        sample = samples.original(shard)
+        labelled, answers = samples.task.patch_targets(sample)
+        chosen = random.permutation(np.flatnonzero(labelled))[: max(MAX_PATCHES // len(shards), 1)]
+        features.append(patch_features(sample.image).reshape(labelled.size, -1)[chosen])
+        road.append(answers.ravel()[chosen])
     return np.concatenate(features), np.concatenate(road)

@@ -10,13 +10,15 @@ from typing import NamedTuple
 from roadseg import storage
 from roadseg.artifacts.checkpoint import Checkpoints
 from roadseg.artifacts.dataset import Role
-from roadseg.artifacts.model import CLASSIFIER, Epoch
+from roadseg.artifacts.model import CLASSIFIER, Architecture, Epoch
 from roadseg.artifacts.shards import Shard, ShardsManifest
-from roadseg.fingerprints.code import code_digest
-from roadseg.inference.runtime import Predictor
-from roadseg.networks import backend
-from roadseg.settings.training import CLASSICAL_NETS, Device, Member
-from roadseg.training.validation import best_iou, validate
+from roadseg.code_digest import code_digest
+from roadseg.models import backend
+from roadseg.models.predictor import Predictor
+from roadseg.settings.networks import NETWORKS
+from roadseg.settings.training import Device, Member
+from roadseg.training.samples import Samples
+from roadseg.training.validation import validate
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +32,23 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitting:
-    source: Path
+    samples: Samples
     shards: ShardsManifest
     member: Member
 
     @property
+    def architecture(self) -> Architecture:
+        chosen = self.member.model_dump(include=set(Architecture.model_fields))
+        return Architecture(**chosen, bands=self.samples.bands, outputs=self.samples.task.outputs)
+
+    @property
+    def is_classifier(self) -> bool:
+        return NETWORKS[self.member.net].kind == "patch classifier"
+
+    @property
     def phases(self) -> dict[Role, list[Shard]]:
         """What the member trains on, in order."""
-        both = self.member.additional_epochs and self.member.net not in CLASSICAL_NETS
+        both = self.member.additional_epochs and not self.is_classifier
         roles: tuple[Role, ...] = ("additional", "main") if both else ("main",)
         return {role: found for role in roles if (found := self.shards.training(self.member.fold, role))}
 
@@ -45,10 +56,10 @@ class Fitting:
     def validation(self) -> list[Shard]:
         return self.shards.validation(self.member.fold)
 
-    def baseline(self, folder: Path) -> Fitted:
+    def classifier(self, folder: Path) -> Fitted:
         from roadseg.training.baselines import fit_baseline
 
-        classifier = fit_baseline(self.source, self.phases["main"], self.member)
+        classifier = fit_baseline(self.samples, self.phases["main"], self.member)
         classifier.save(folder / CLASSIFIER)
         return Fitted(classifier.predict)
 
@@ -56,30 +67,33 @@ class Fitting:
         self, folder: Path, device: Device, checkpoints: storage.Uri | None, started: float
     ) -> Fitted:
         on_gpu = backend.start(device)
-        from roadseg.networks.saving import save_network
+        from roadseg.models.saving import save_network
         from roadseg.training.events import write_events
-        from roadseg.training.feed import Feed
         from roadseg.training.learner import Learner
+        from roadseg.training.loader import DataLoader
         from roadseg.training.loop import Training
 
         member, policy = self.member, backend.precision_policy(self.member.precision, on_gpu)
         log.info("Training %s on the %s in %s", member.net, "GPU" if on_gpu else "CPU", policy)
-        learner = Learner(member, len(self.shards.imagery.bands), policy, on_gpu)
-        feeds = {role: Feed(self.source, shards, member) for role, shards in self.phases.items()}
+        learner = Learner(member, self.architecture, self.samples.task, policy, on_gpu)
+        loaders = {role: DataLoader(self.samples, shards, member) for role, shards in self.phases.items()}
         store = Checkpoints(checkpoints, self._checkpoint_key(policy)) if checkpoints else None
         score = partial(self._validation_iou, learner.predict) if self.validation else None
         live_logs = partial(write_events, store.folder if store else folder)
-        history, kept_epoch = Training(learner, member, feeds, score, store, started, live_logs).run()
-        save_network(learner.network, member, folder, feeds["main"].images())
+        history, kept_epoch = Training(learner, member, loaders, score, store, started, live_logs).run()
+        save_network(
+            learner.network, self.architecture, self.samples.task.activate, folder, loaders["main"].images()
+        )
         write_events(folder, history)
         return Fitted(learner.predict, tuple(history), kept_epoch, store)
 
     def _validation_iou(self, predictor: Predictor) -> float:
-        return best_iou(validate(predictor, self.source, self.validation))
+        return validate(predictor, self.samples, self.validation).best_iou()
 
     def _checkpoint_key(self, policy: str) -> str:
         """Of all that decides the weights: the data, the settings with their seed, and the code."""
         weights = self.member.weights
         start = [] if weights in ("imagenet", "none") else storage.file_digests(weights).values()
-        parts = [self.shards.digest, self.member.model_dump_json(), *start, policy, code_digest(__name__)]
+        code = map(code_digest, (__name__, "roadseg.tasks.table"))
+        parts = [self.shards.digest, self.member.model_dump_json(), *start, policy, *code]
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]

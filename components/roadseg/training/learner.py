@@ -6,33 +6,36 @@ from typing import Any
 import keras
 import numpy as np
 
-from roadseg.inference.runtime import Predictor, predict_with
-from roadseg.networks.build import build_network
-from roadseg.networks.losses import RoadLoss
-from roadseg.networks.pretrained import load_encoder_weights
-from roadseg.networks.running import keras_logits, memory_errors, never_one
+from roadseg.artifacts.model import Architecture
+from roadseg.models.build import build_network
+from roadseg.models.predictor import Predictor, predict_with
+from roadseg.models.pretrained import load_encoder_weights
+from roadseg.models.running import keras_logits, memory_errors, never_one
 from roadseg.settings.training import Member
-from roadseg.training.feed import Batch
+from roadseg.tasks.base import Task
+from roadseg.training.loader import Batch
 
 
 class Learner:
-    def __init__(self, member: Member, bands: int, policy: str, on_gpu: bool) -> None:
+    def __init__(
+        self, member: Member, architecture: Architecture, task: Task, policy: str, on_gpu: bool
+    ) -> None:
         keras.utils.set_random_seed(member.seed)
         self._on_gpu = on_gpu
-        self.network = build_network(member, bands, policy)
+        self.network = build_network(architecture, policy)
         adam = keras.optimizers.Adam
         if not on_gpu and keras.backend.backend() == "tensorflow":
-            from roadseg.networks.cpu_kernels import FusedAdam, with_cpu_kernels
+            from roadseg.models.cpu_kernels import FusedAdam, with_cpu_kernels
 
             self.network, adam = with_cpu_kernels(self.network), FusedAdam
         load_encoder_weights(self.network, member)
         adam = _with_slower(adam, _encoder_indices(self.network, member), member.encoder_rate)
         self._adam = adam(member.learning_rate)
-        self.network.compile(self._adam, RoadLoss(member))
+        self.network.compile(self._adam, task.loss(member))
         # Under float16 this is a loss-scaling wrapper around Adam.
         self.network.optimizer.build(self.network.trainable_variables)
         self.predict: Predictor = partial(
-            predict_with, partial(keras_logits, self.network, on_gpu), member.scale
+            predict_with, partial(keras_logits, self.network, on_gpu), task.activate, member.scale
         )
 
     def step(self, batch: Batch, learning_rate: float) -> float:

@@ -17,7 +17,7 @@ from roadseg.artifacts.dataset import Role
 from roadseg.artifacts.model import Epoch
 from roadseg.errors import RoadsegError
 from roadseg.settings.training import Member
-from roadseg.training.feed import Feed
+from roadseg.training.loader import DataLoader
 from roadseg.training.schedule import Phase, Progress
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class Training:
     learner: "Learner"
     member: Member
-    feeds: dict[Role, Feed]
+    loaders: dict[Role, DataLoader]
     """One for each phase, in order."""
     validation_iou: Callable[[], float] | None
     checkpoints: Checkpoints | None
@@ -43,8 +43,8 @@ class Training:
         epochs = {"additional": member.additional_epochs, "main": member.epochs}
         rates = {"additional": member.additional_learning_rate, "main": None}
         self._phases = [
-            Phase(role, epochs[role], feed.epoch_steps, rates[role] or member.learning_rate)
-            for role, feed in self.feeds.items()
+            Phase(role, epochs[role], loader.epoch_steps, rates[role] or member.learning_rate)
+            for role, loader in self.loaders.items()
         ]
         self._progress = Progress()
         self._best: list[np.ndarray] = []
@@ -107,7 +107,7 @@ class Training:
         progress, losses, rates = self._progress, [], []
         done = 0.0  # In planned steps: behind the time limit, each step stands for more than one.
         seconds_left = self._seconds_left()
-        with closing(self.feeds[phase.role].batches(progress.step)) as batches:
+        with closing(self.loaders[phase.role].batches(progress.step)) as batches:
             while done < phase.epoch_steps:
                 began = time.monotonic()
                 rates.append(progress.learning_rate(phase, self.member, (done + 0.5) / phase.epoch_steps))

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
 
 from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.settings.layers import read_settings_file
-from roadseg.stores.scratch import temporary_folder
+from roadseg.storage import temporary_folder
 from roadseg_pipelines.compiling import compile_pipeline
+from roadseg_pipelines.form import typed
 from roadseg_pipelines.placement import Cluster
 
 TYPES = {
@@ -49,13 +49,7 @@ class Package:
                 f"{key} is {value}, which the cluster's pods cannot see. Give a gs:// or s3:// address "
                 "(`gcloud storage cp -r` or `aws s3 sync` uploads a folder)."
             )
-        adapter: TypeAdapter[Any] = TypeAdapter(self.types[key])
-        try:
-            if isinstance(value, str) and self.types[key] in (list, dict):
-                return adapter.validate_json(value)
-            return adapter.validate_python(value)
-        except ValidationError as error:
-            raise InputError(f"Parameter {key} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+        return typed(key, value, self.types[key])
 
 
 def read_package(path: Path) -> Package:

@@ -63,7 +63,7 @@ def fetch(
     if whole and (data or labels or additional):
         raise InputError("--whole fetches imagery to predict. Leave out --data, --labels and --additional.")
     if dry_run:
-        from roadseg.sources.area.fetching import plan
+        from roadseg.data.area.fetching import plan
 
         typer.echo(plan(settings.area, whole))
         return
@@ -97,7 +97,7 @@ def check_images(
     assignments: Assignments = None,
 ) -> None:
     """Check the images to predict, and gather them in one artifact."""
-    from roadseg.stages.fetch import fetch_images
+    from roadseg.stages.check_images import check_images
 
-    fetch_images(images, out, settings_from(preset, config, assignments).data)
+    check_images(images, out, settings_from(preset, config, assignments).data)
     typer.echo(out)

@@ -86,8 +86,8 @@ def ensemble(
     assignments: Assignments = None,
 ) -> None:
     """Average several predictions, or let submission CSVs vote."""
+    from roadseg.roads.submissions.table import is_submission
     from roadseg.stages.ensemble import MAJORITY, ensemble, vote
-    from roadseg.submissions.table import is_submission
 
     sources = [*(predictions or []), *(members or [])]
     if not sources:

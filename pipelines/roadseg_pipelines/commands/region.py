@@ -9,11 +9,28 @@ from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset,
 app = typer.Typer()
 
 
+Model = Annotated[str, typer.Option(metavar="PATH", help="The run or model that will map the imagery.")]
+Images = Annotated[str | None, typer.Option(metavar="PATH", help="A file, zip or folder.")]
+
+
+@app.command("fingerprint-region")
+def fingerprint_region(
+    model: Model, images: Images = None, config: Config = None, assignments: Assignments = None
+) -> None:
+    """Check a request for a region, and print the settings and digests that key each step."""
+    from roadseg.stages.fingerprint_region import fingerprint_region
+    from roadseg_pipelines.form import settings_for
+
+    settings = settings_for(model, config or "", assignments or [])
+    jobs = fingerprint_region(settings, model=model, images=images or "")
+    typer.echo(jobs.model_dump_json(indent=1, exclude_defaults=True))
+
+
 @app.command()
 def gather(
-    model: Annotated[str, typer.Option(metavar="PATH", help="The run or model that will map the imagery.")],
+    model: Model,
     out: Out,
-    images: Annotated[str | None, typer.Option(metavar="PATH", help="A file, zip or folder.")] = None,
+    images: Images = None,
     cache: Annotated[
         str | None,
         typer.Option(metavar="PATH", help="Where an area's downloads are kept. Default: OUT.cache"),
@@ -23,10 +40,21 @@ def gather(
     assignments: Assignments = None,
 ) -> None:
     """Check a region's images against a model, or fetch the area that the settings name."""
-    from roadseg.stages import region
+    from roadseg.stages.gather import gather
 
     settings = settings_from(preset, config, assignments)
-    region.gather(model, images, out, settings, cache or f"{out.rstrip('/')}.cache")
+    gather(model, images, out, settings, cache or f"{out.rstrip('/')}.cache")
+
+
+@app.command()
+def split(
+    images: Annotated[str, typer.Option(metavar="PATH", help="What `roadseg gather` wrote, or any imagery.")],
+    shards: Annotated[int, typer.Option(metavar="N", help="The most shards to cut it into.")] = 4,
+) -> None:
+    """Print how many shards the imagery allows, for `predict --part`."""
+    from roadseg.stages.split import split
+
+    typer.echo(split(images, shards))
 
 
 @app.command()
@@ -38,6 +66,21 @@ def join(
     assignments: Assignments = None,
 ) -> None:
     """Join the shards of a prediction into whole, seamless maps."""
-    from roadseg.stages import region
+    from roadseg.stages.join import join
 
-    region.join(shards, out, settings_from(preset, config, assignments).ensemble)
+    join(shards, out, settings_from(preset, config, assignments).ensemble)
+
+
+@app.command()
+def deliver(
+    predictions: Annotated[str, typer.Option(metavar="PATH", help="What `roadseg join` or `predict` wrote.")],
+    out: Out,
+    preset: Preset = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Trace the roads of a region's maps, and write both into one folder."""
+    from roadseg.stages.deliver import deliver
+
+    settings = settings_from(preset, config, assignments)
+    deliver(predictions, out, settings.export, settings.graph)

@@ -3,8 +3,8 @@
 import logging
 
 from roadseg.artifacts.run import RunManifest
+from roadseg.data.demo_scenes import write_scenes
 from roadseg.settings.run import Settings
-from roadseg.sources.scenes import write_scenes
 from roadseg.stages.evaluate import evaluate
 from roadseg_pipelines.local.runs import run
 from roadseg_pipelines.local.work import claim_work

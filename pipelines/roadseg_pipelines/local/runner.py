@@ -13,8 +13,8 @@ from typing import Any
 from kfp import dsl, local
 from kfp.local import placeholder_utils, subprocess_task_handler
 
+from roadseg_pipelines import relay
 from roadseg_pipelines.compiling import PIPELINES
-from roadseg_pipelines.local import relay
 from roadseg_pipelines.local.work import WorkFolder
 
 

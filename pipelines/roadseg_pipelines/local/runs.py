@@ -7,9 +7,10 @@ from roadseg import storage
 from roadseg.artifacts.publishing import WORK
 from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import RunManifest
-from roadseg.encoder_weights import download_for
+from roadseg.models.imagenet import download_for
 from roadseg.settings.run import Settings
-from roadseg.stages.fingerprint import check_region_out, check_run_out
+from roadseg.stages.fingerprint import check_run_out
+from roadseg.stages.fingerprint_region import check_region_out
 from roadseg.storage import Uri
 from roadseg_pipelines.local.supervisor import Outcome, execute
 from roadseg_pipelines.local.work import claim_work, drop_abandoned_checkpoints

@@ -13,7 +13,7 @@ from typing import Any
 
 from roadseg.errors import RoadsegError
 from roadseg.hardware import thread_count
-from roadseg_pipelines.local import relay
+from roadseg_pipelines import relay
 from roadseg_pipelines.local.watcher import Watcher
 from roadseg_pipelines.local.work import WorkFolder
 from roadseg_pipelines.logs import is_verbose

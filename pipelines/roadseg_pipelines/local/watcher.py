@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 from rich.table import Column
 
 from roadseg.errors import InputError, RoadsegError
-from roadseg_pipelines.local import relay
+from roadseg_pipelines import relay
 
 _CACHE_HIT = re.compile(r"Task (\S+) cache hit \(key=(\w+)\)")
 

@@ -22,9 +22,9 @@ from roadseg import storage
 from roadseg.artifacts.destination import check_destination
 from roadseg.artifacts.publishing import WORK
 from roadseg.artifacts.run import CONFIG
+from roadseg.data.files.content_digest import content_digest
 from roadseg.errors import InputError, RoadsegError
-from roadseg.fingerprints.content import content_digest
-from roadseg.stores.scratch import exclusive_folder
+from roadseg.storage import exclusive_folder
 from roadseg_pipelines.step import CHECKPOINTS, DIGEST
 
 RESULTS_KEPT = 2
@@ -104,7 +104,7 @@ def claim_work(out: str, kind: str) -> Iterator[WorkFolder]:
 def drop_abandoned_checkpoints(out: str) -> None:
     """A trainer deletes its own when it ends. One whose settings have changed never comes back for them."""
     folder = storage.join(out, WORK, CHECKPOINTS)
-    for entry in storage.store_of(folder).walk(folder):
+    for entry in storage.walk(folder):
         if time.time() - entry.modified_s > CHECKPOINT_DAYS * 24 * 3600:
             storage.remove(storage.join(folder, entry.name))
 

@@ -1,0 +1,34 @@
+"""The label schema: what a dataset's labels mean. Every artifact that is made from the dataset carries it."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Thresholds = dict[str, Annotated[float, Field(ge=0, le=1)]]
+"""The numbers of a task's decision rule, under the task's own names for them."""
+
+
+class LabelClass(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    values: tuple[int, ...] = ()
+    """What stands for the class in the user's masks, if the user said so."""
+
+
+class LabelSchema(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    """Chooses the task."""
+    classes: tuple[LabelClass, ...]
+    ignored_values: tuple[int, ...] = ()
+    """What stands for unlabelled pixels in the user's masks."""
+
+    @property
+    def meaning(self) -> str:
+        """Equal for labels that teach the same thing, however their files spell it."""
+        return f"{self.kind} ({', '.join(label.name for label in self.classes)})"
+
+
+ROADS = LabelSchema(kind="roads", classes=(LabelClass(name="road"),))

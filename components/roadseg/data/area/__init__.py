@@ -1,0 +1,1 @@
+"""Fetching the imagery and roads of a place from map services."""

@@ -1,0 +1,71 @@
+"""Roads from an Overpass server, asked for many cells at a time."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
+from functools import partial
+from itertools import islice
+
+from roadseg.arrays import Bytes
+from roadseg.data.area import mercator
+from roadseg.data.area.keys import with_key
+from roadseg.data.area.mercator import Cell
+from roadseg.data.area.request import SampleRequest
+from roadseg.data.area.service import BadReplyError, Request, Service, Session, excerpt
+from roadseg.data.area.ways import REACH_M, indexed, way_roads
+from roadseg.data.labels.road_shapes import Roads
+from roadseg.settings.area import OVERPASS_KEY
+
+CELLS_PER_QUERY = 100
+# The public server gives each address about this many slots.
+SLOTS = 2
+# The server may hold a request this long before its declared time starts.
+_QUEUE_S = 15
+_ADVICE = "Check area.overpass_url, or read a downloaded extract with area.osm_file."
+
+
+class Overpass:
+    def __init__(self, session: Session, pool: Executor) -> None:
+        self._url = session.area.overpass_url
+        self._timeout_s = max(int(session.area.timeout_s) - _QUEUE_S, 1)
+        self._service = Service(session, self._url, partial(with_key, variable=OVERPASS_KEY), _ADVICE)
+        self._pool = pool
+
+    def jobs(self, cells: Iterator[Cell]) -> Iterator[SampleRequest]:
+        """A query starts when its first cell is taken, and its roads are freed after its last."""
+        while batch := list(islice(cells, CELLS_PER_QUERY)):
+            roads = self._pool.submit(self._query, batch)
+            yield from (SampleRequest(cell, partial(_draw, roads, cell)) for cell in batch)
+
+    def _query(self, cells: list[Cell]) -> Roads:
+        ways = "".join(f'way["highway"]({_box(cell)});' for cell in cells)
+        query = f"[out:json][timeout:{self._timeout_s}];({ways});out geom;"
+        return self._service.fetch(Request(self._url, {"data": query}), _parse)
+
+
+def _draw(roads: Future[Roads], cell: Cell) -> Bytes:
+    return roads.result().draw(cell.grid)
+
+
+def _box(cell: Cell) -> str:
+    left, bottom, right, top = cell.bounds(REACH_M)
+    (west, south), (east, north) = mercator.to_degrees(left, bottom), mercator.to_degrees(right, top)
+    return f"{south:.6f},{max(west, -180):.6f},{north:.6f},{min(east, 180):.6f}"
+
+
+def _parse(body: bytes) -> Roads:
+    try:
+        reply = json.loads(body)
+        # A query that dies on the way still has status 200, with some of its roads or none.
+        if "remark" in reply:
+            raise BadReplyError(f"the remark '{excerpt(str(reply['remark']).encode())}'")
+        ways = [element for element in reply["elements"] if element["type"] == "way"]
+        return indexed(
+            road
+            for way in ways
+            for road in way_roads(
+                way.get("tags", {}), [node and (node["lon"], node["lat"]) for node in way["geometry"]]
+            )
+        )
+    except (ValueError, KeyError, TypeError):
+        raise BadReplyError(f"no Overpass result ({excerpt(body) or 'empty'})") from None

@@ -1,0 +1,192 @@
+"""Build a dataset from local sources, checking every file on the way."""
+
+import hashlib
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from roadseg.artifacts.dataset import DatasetManifest, Role, remove_sample
+from roadseg.artifacts.manifest import kind_of
+from roadseg.data.dataset import grouping, summary
+from roadseg.data.dataset.earlier import conflicts, copy_items
+from roadseg.data.dataset.findings import Findings
+from roadseg.data.dataset.pairing import Pair, find_pairs
+from roadseg.data.dataset.survey import Survey, declared_imagery, measured_imagery, survey, usual_resolution_m
+from roadseg.data.dataset.tiling import Tile, Tiler, tile_counts
+from roadseg.data.files.layouts import origin_of
+from roadseg.data.labels.reading import Labels
+from roadseg.data.labels.schema import declared_schema
+from roadseg.errors import InputError
+from roadseg.geo.imagery import Imagery
+from roadseg.settings.data import DataSettings
+from roadseg.threads import each, thread_pool
+
+log = logging.getLogger(__name__)
+
+MAX_TILES = 250_000
+
+
+class Source(NamedTuple):
+    root: str
+    """A local folder, file or earlier dataset."""
+    role: Role
+    labels: Labels | None = None
+    credits: tuple[str, ...] = ()
+    dropped: tuple[tuple[str, int], ...] = ()
+    """How many samples were dropped before they came here, by reason."""
+    drawn: bool = False
+    """roadseg drew the masks, so the settings that describe the user's masks do not apply."""
+
+
+class Surveyed(NamedTuple):
+    pair: Pair
+    role: Role
+    survey: Survey
+
+
+def build_dataset(
+    folder: Path, sources: Sequence[Source], settings: DataSettings, *, check_only: bool = False
+) -> None:
+    findings = Findings()
+    earlier = {s: DatasetManifest.read(s.root) for s in sources if _is_dataset(s)}
+    images = _survey([source for source in sources if source not in earlier], settings, findings)
+    imagery = _choose_imagery(images, earlier, settings)
+    tiles = _cut(folder, images, imagery, settings, findings)
+    for source, manifest in earlier.items():
+        findings.problems += conflicts(source.root, manifest.imagery, source.role, imagery, settings)
+        with findings.noting_problems():
+            tiles += copy_items(source.root, manifest, source.role, folder)
+    tiles.sort(key=lambda tile: tile.item.role != "main")
+    _check_whole(tiles, images, sources, settings, findings)
+    findings.raise_problems()
+    if check_only:
+        return
+
+    groups, duplicates = grouping.group_tiles(folder, tiles)
+    items, content = [], hashlib.sha256(imagery.model_dump_json().encode())
+    for tile, group in zip(tiles, groups, strict=True):
+        if group is None:
+            remove_sample(folder, tile.item.name)
+            findings.left_out["overlaps ground on both sides of a split"].append(tile.item.name)
+        else:
+            items.append(tile.item.model_copy(update={"group": group}))
+            content.update((items[-1].model_dump_json() + tile.label_digest).encode())
+    credits = [
+        settings.credit,
+        *(origin.credit for image in images if (origin := origin_of(image.pair.image))),
+        *(credit for source in sources for credit in earlier.get(source, source).credits),
+    ]
+    manifest = DatasetManifest(
+        items=tuple(items),
+        imagery=imagery,
+        labels=next((m.labels for s, m in earlier.items() if s.role == "main"), declared_schema(settings)),
+        credits=tuple(dict.fromkeys(filter(None, credits))),
+        digest=content.hexdigest(),
+    )
+    dropped = dict(count for source in sources for count in source.dropped)
+    summary.write_summary(folder, manifest, findings.left_out, dropped, duplicates)
+    summary.write_contact_sheet(folder, items)
+    manifest.write(folder)
+
+
+def _is_dataset(source: Source) -> bool:
+    found = Path(source.root).is_dir() and kind_of(source.root) == DatasetManifest.KIND
+    if found and source.labels:
+        raise InputError(f"{source.root} is a dataset, which has its labels already. Leave out --labels.")
+    return found
+
+
+def _survey(sources: Sequence[Source], settings: DataSettings, findings: Findings) -> list[Surveyed]:
+    pairs: list[tuple[Pair, Role]] = []
+    for source in sources:
+        with findings.noting_problems():
+            own_settings = DataSettings() if source.drawn else settings
+            found = find_pairs(source.root, source.labels, own_settings, findings)
+            pairs += [(pair, source.role) for pair in found]
+    imagery = declared_imagery(settings)
+
+    def look(pair: Pair, role: Role) -> Surveyed | None:
+        with findings.noting_problems():
+            return Surveyed(pair, role, survey(pair.image, imagery, len(pairs)))
+        return None
+
+    return [image for image in each(lambda entry: look(*entry), pairs) if image]
+
+
+def _choose_imagery(
+    images: Sequence[Surveyed], earlier: dict[Source, DatasetManifest], settings: DataSettings
+) -> Imagery:
+    for source, manifest in earlier.items():
+        if source.role == "main":
+            return manifest.imagery
+    main = [image.survey for image in images if image.role == "main"]
+    return measured_imagery(declared_imagery(settings), [image.survey for image in images], main)
+
+
+def _cut(
+    folder: Path, images: Sequence[Surveyed], imagery: Imagery, settings: DataSettings, findings: Findings
+) -> list[Tile]:
+    additional = [image.survey for image in images if image.role == "additional"]
+    resolution_m = imagery.resolution_m or usual_resolution_m(additional)
+    grids = (image.survey.grid.at_resolution(resolution_m) for image in images)
+    count = sum(math.prod(tile_counts(grid, settings.tile_px)) for grid in grids)
+    if count > MAX_TILES:
+        findings.problems.append(
+            f"The images would make {count:,} tiles, and the limit is {MAX_TILES:,}. "
+            "Give fewer, or raise data.tile_px or data.resolution_m."
+        )
+        findings.raise_problems()
+    tiles: list[Tile] = []
+    # A scene's tiles have a pool of their own, as a task that waits for its own pool can block it.
+    with thread_pool() as image_pool, thread_pool() as tile_pool:
+        block_tiles = grouping.block_tiles(count)
+        tiler = Tiler(folder, imagery, resolution_m, settings.tile_px, block_tiles, tile_pool, findings)
+        for done, cut in enumerate(image_pool.map(lambda one: tiler.cut(one.pair, one.role), images), 1):
+            tiles += cut
+            level, progress = logging.DEBUG if done % 500 else logging.INFO, (done, len(images))
+            log.log(level, "Checked %d of %d images", *progress, extra={"progress": progress})
+    return tiles
+
+
+def _check_whole(
+    tiles: Sequence[Tile],
+    images: Sequence[Surveyed],
+    sources: Sequence[Source],
+    settings: DataSettings,
+    findings: Findings,
+) -> None:
+    for role in {image.role for image in images}:
+        uris = [image.pair.image for image in images if image.role == role]
+        missed = [uri for uri in uris if uri in findings.not_covered]
+        if len(missed) == len(uris):
+            findings.problems += [findings.not_covered[uri] for uri in missed]
+        elif missed:
+            findings.left_out["not covered by the labels"] += [Path(uri).name for uri in missed]
+    for name, count in Counter(tile.item.name for tile in tiles).items():
+        if count > 1 and not findings.problems:
+            findings.problems.append(
+                f"{count} images or tiles would be named {name}. Rename one of the files."
+            )
+    # Only masks can be inverted, and an earlier dataset has passed this check.
+    with_masks = {image.role for image in images if not image.pair.labels.are_vectors}
+    for role, source in {source.role: source for source in reversed(sources)}.items():
+        items = [tile.item for tile in tiles if tile.item.role == role]
+        share = summary.road_share(items) if items else 0
+        if not items and not findings.problems:
+            reasons = "; ".join(findings.left_out)
+            findings.problems.append(
+                f"Nothing in {source.root} is left to train on ({reasons}). Check the files."
+            )
+        elif items and not share and not findings.problems:
+            findings.problems.append(
+                f"The labels of {source.root} have no road at all. Roads must be 1, or above half of full "
+                "brightness; name another value, or one that the files call nodata, in data.road_values."
+            )
+        elif role in with_masks and settings.max_road_share < share < 1:
+            findings.problems.append(
+                f"The labels of {source.root} are {share:.0%} road, so they look inverted. Set "
+                "data.road_values=0 if roads are black, or data.max_road_share=1 if they are right."
+            )

@@ -1,0 +1,122 @@
+"""Pair the images in a user's folder, zip or file with their labels, by name and never by order."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from roadseg import storage
+from roadseg.data.dataset.findings import Findings
+from roadseg.data.files import listing, naming
+from roadseg.data.files.layouts import Collection, find_collections, origin_of
+from roadseg.data.labels.reading import Labels
+from roadseg.errors import InputError
+from roadseg.paths import suffix_of
+from roadseg.settings.data import DataSettings
+
+ARCHIVE_SUFFIXES = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"}
+TEST_FOLDERS = {"test", "testing", "test_images"}
+
+
+class Pair(NamedTuple):
+    name: str
+    """The image's name in the dataset."""
+    image: str
+    labels: Labels
+    key: str
+    """The image's name among the labels."""
+
+
+def find_pairs(root: str, given: Labels | None, settings: DataSettings, findings: Findings) -> list[Pair]:
+    """`root` is local. The labels are `given`, or else lie with the images."""
+    folder, paths = listing.list_contents(root)
+    rasters, vectors = listing.split_by_kind(paths)
+    collections = find_collections(rasters, vectors)
+    if given is None:
+        groups = [
+            (found.images, _labels_of(found, folder, settings, findings))
+            for found in _without_test_sets(collections, findings)
+        ]
+        placed = {path for found in collections for path in (*found.images, *found.labels)}
+        for path in set(rasters) - placed:
+            findings.left_out["no labels lie with it"].append(path)
+    else:
+        own = {posixpath.relpath(uri, folder) for uri in given.files.values()}
+        masks = own | {path for found in collections for path in found.labels}
+        images = [path for path in rasters if path not in masks]
+        # One image that is given with one mask needs no name in common.
+        keys = given.names if given.names and len(images) == len(given.names) == 1 else None
+        groups = [(dict(zip(images, keys or naming.short_names(images), strict=True)), given)]
+    if not any(images for images, _ in groups):
+        raise InputError(_explain_nothing(root, paths, rasters))
+    matched = [match for images, labels in groups for match in _match(images, labels, folder, findings)]
+    names = naming.short_names([path for path, _, _ in matched])
+    pairs = [
+        Pair(name, storage.join(folder, path), labels, key)
+        for name, (path, labels, key) in zip(names, matched, strict=True)
+    ]
+    findings.problems += listing.name_clashes([listing.ImageFile(pair.name, pair.image) for pair in pairs])
+    return sorted(pairs, key=lambda pair: naming.natural_key(pair.name))
+
+
+def _without_test_sets(collections: list[Collection], findings: Findings) -> list[Collection]:
+    """A download's own test set is not trained on, or scores on it would mean nothing."""
+    kept = [
+        found for found in collections if TEST_FOLDERS.isdisjoint(PurePosixPath(found.folder.lower()).parts)
+    ]
+    for found in collections if kept else ():
+        if found not in kept:
+            findings.left_out["in a test folder"] += found.images
+    return kept or collections
+
+
+def _labels_of(found: Collection, folder: str, settings: DataSettings, findings: Findings) -> Labels:
+    files = [listing.ImageFile(name, storage.join(folder, path)) for path, name in found.labels.items()]
+    findings.problems += listing.name_clashes(files)
+    return Labels(dict(files), settings)
+
+
+def _match(
+    images: dict[str, str], labels: Labels, folder: str, findings: Findings
+) -> Iterator[tuple[str, Labels, str]]:
+    users: dict[str, list[str]] = {name: [] for name in labels.files}
+    # A lone mask that bears one image's name is that image's, and the others' masks are missing.
+    by_place = (
+        labels.names is None
+        or len(users) > 1
+        or not any(labels.name_for(key, by_place=False) for key in images.values())
+    )
+    for path, key in images.items():
+        with findings.noting_problems():
+            name = labels.name_for(key, by_place=by_place)
+            if name is not None:
+                users[name].append(path)
+                yield path, labels, key
+            elif (origin := origin_of(path)) and origin.has_unlabelled_images:
+                findings.left_out["published without labels"].append(path)
+            else:
+                raise InputError(
+                    f"{storage.join(folder, path)} has no mask. Add one of that name, or remove the image."
+                )
+    for name, paths in users.items():
+        if not paths and naming.is_spacenet(labels.files[name]):
+            findings.left_out["published without an image"].append(posixpath.basename(labels.files[name]))
+        elif not paths:
+            findings.problems.append(
+                f"{labels.files[name]} has no image. Add one of the same name, or remove these labels."
+            )
+        elif len(users) > 1 and len({naming.folded(images[path]) for path in paths}) > 1:
+            findings.problems.append(
+                f"{labels.files[name]} matches several images ({', '.join(paths)}). Give each its own mask."
+            )
+
+
+def _explain_nothing(root: str, paths: Sequence[str], rasters: Sequence[str]) -> str:
+    if not rasters and (packed := [path for path in paths if suffix_of(path) in ARCHIVE_SUFFIXES]):
+        return f"{root} holds no images that are unpacked. Unpack {packed[0]} and give its folder."
+    if not rasters:
+        return f"{root} holds no images. Give a folder or zip with images/ beside masks/."
+    return (
+        f"{root} has no labels for its images, such as {rasters[0]}. Put them in groundtruth/, masks/ or "
+        "labels/ beside images/, or name them with --labels."
+    )

@@ -1,0 +1,157 @@
+"""Cut labelled images into the items of a dataset."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from roadseg.arrays import Bytes, Flags
+from roadseg.artifacts.dataset import Item, Role, Sample, write_sample
+from roadseg.data.dataset.duplicates import signature
+from roadseg.data.dataset.findings import Findings
+from roadseg.data.dataset.pairing import Pair
+from roadseg.data.files.layouts import origin_of
+from roadseg.data.labels.reading import Drawing, NotCoveredError
+from roadseg.errors import InputError
+from roadseg.geo.grid import LON_LAT, MAX_ENLARGEMENT, Grid, Reader, Window, all_valid, with_validity
+from roadseg.geo.imagery import Imagery
+from roadseg.geo.resampling import resampled
+from roadseg.geo.scene import open_scene
+
+MIN_VALID_SHARE = 0.05
+# A white roof or a black shadow is seldom this large, and never this even.
+_BLANK_AREA = np.ones((33, 33), np.uint8)
+
+
+class Tile(NamedTuple):
+    """An item that is written, with what is needed to group it and to digest the dataset."""
+
+    item: Item
+    label_digest: str
+    signature: np.ndarray
+
+
+def describe(item: Item, sample: Sample) -> Tile:
+    parts = [sample.mask] if sample.valid is None else [sample.mask, sample.valid]
+    return Tile(item, _digest(*parts), signature(sample.image))
+
+
+def name_in_role(name: str, role: Role) -> str:
+    return name if role == "main" else f"{role}/{name}"
+
+
+def tile_counts(grid: Grid, tile_px: int) -> tuple[int, int]:
+    """Rows and columns of tiles."""
+    return max(int(grid.height / tile_px + 0.5), 1), max(int(grid.width / tile_px + 0.5), 1)
+
+
+class Tiler(NamedTuple):
+    folder: Path
+    imagery: Imagery
+    resolution_m: float | None
+    tile_px: int
+    block_tiles: int
+    """Tiles of a scene are grouped in squares with this many a side."""
+    pool: Executor
+    findings: Findings
+
+    def cut(self, pair: Pair, role: Role) -> list[Tile]:
+        """Problems are noted in the findings."""
+        with self.findings.noting_problems(), open_scene(pair.image, self.imagery) as scene:
+            grid = scene.grid.at_resolution(self.resolution_m)
+            if grid.width > MAX_ENLARGEMENT * scene.grid.width:
+                raise InputError(
+                    f"{pair.image} has pixels of {scene.grid.resolution_m:.3g} m, too coarse for training at "
+                    f"{self.resolution_m:g} m. Remove it, or raise data.resolution_m."
+                )
+            with self.findings.noting_problems():
+                return self._cut_labelled(pair, role, scene, grid)
+            # The labels are at fault, but the image may be too.
+            for window in scene.grid.blocks(self.tile_px):
+                scene.read(*window)
+        return []
+
+    def _cut_labelled(self, pair: Pair, role: Role, scene: Reader, grid: Grid) -> list[Tile]:
+        if pair.labels.names and not grid.crs and not pair.labels.name_for(pair.key, by_place=False):
+            raise InputError(
+                f"{pair.image} has no mask of its name, and no georeference to find one by. Add either."
+            )
+        try:
+            with pair.labels.open(pair.key, scene.grid) as labels:
+                image = resampled(scene, grid)
+                mask = Drawing(labels.roads, grid) if isinstance(labels, Drawing) else resampled(labels, grid)
+                pieces = list(self._pieces(name_in_role(pair.name, role), grid))
+                spread = self.pool.map if len(pieces) > 1 else map
+                tiles = spread(lambda piece: self._write(pair, role, image, mask, *piece), pieces)
+                return [tile for tile in tiles if tile]
+        except NotCoveredError as error:
+            if len(pair.labels.files) > 1:
+                raise
+            self.findings.not_covered[pair.image] = str(error)
+            return []
+
+    def _pieces(self, name: str, grid: Grid) -> Iterator[tuple[str, str, Window]]:
+        """Each tile's name, group and window. Tiles are of one size to a pixel, and do not overlap."""
+        rows, columns = tile_counts(grid, self.tile_px)
+        for row, column in itertools.product(range(rows), range(columns)):
+            top, bottom = (grid.height * edge // rows for edge in (row, row + 1))
+            left, right = (grid.width * edge // columns for edge in (column, column + 1))
+            yield (
+                name if rows * columns == 1 else f"{name}_y{top}_x{left}",
+                f"{name}/{row // self.block_tiles}/{column // self.block_tiles}",
+                (top, left, bottom - top, right - left),
+            )
+
+    def _write(
+        self, pair: Pair, role: Role, image: Reader, mask: Reader, name: str, group: str, window: Window
+    ) -> Tile | None:
+        grid = image.grid.window(*window)
+        if isinstance(mask, Drawing) and pair.labels.names is None and not mask.roads.cover(grid):
+            # Nobody labelled the ground there, which does not mean that it has no roads.
+            self.findings.left_out["beyond the extent of the labels"].append(name)
+            return None
+        pixels, has_imagery = image.read(*window)
+        coverage, has_labels = mask.read(*window)
+        coverage, valid = with_validity(
+            coverage, all_valid(has_imagery, has_labels, _not_blank(pixels, pair))
+        )
+        if valid is not None and valid.mean() < MIN_VALID_SHARE:
+            self.findings.left_out["almost all nodata or ignored"].append(name)
+            return None
+        item = Item(
+            name=name,
+            role=role,
+            group=group,
+            digest=_digest(pixels),
+            height=grid.height,
+            width=grid.width,
+            road_share=np.count_nonzero(coverage > 127)
+            / (coverage.size if valid is None else int(valid.sum())),
+            corners=tuple(map(tuple, grid.outline(LON_LAT, points_per_side=1).tolist()))
+            if grid.crs
+            else None,
+        )
+        sample = Sample(pixels, coverage, valid)
+        write_sample(self.folder, name, sample)
+        return describe(item, sample)
+
+
+def _not_blank(pixels: Bytes, pair: Pair) -> Flags | None:
+    origin = origin_of(pair.image)
+    if origin is None or origin.blank is None:
+        return None
+    blank = (pixels == origin.blank).all(axis=2).view(np.uint8)
+    return np.asarray(cv2.morphologyEx(blank, cv2.MORPH_OPEN, _BLANK_AREA) == 0)
+
+
+def _digest(*arrays: np.ndarray) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(str(array.shape).encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]

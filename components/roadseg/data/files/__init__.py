@@ -1,0 +1,1 @@
+"""Finding the images and labels among the user's files."""

@@ -1,0 +1,97 @@
+"""Tell images from labels by where they lie, in our own layout and those of the public road datasets.
+
+images/ beside groundtruth/, masks/ or labels/   at any depth
+sat/ beside map/, or train/ beside train_labels/ Massachusetts, from its authors or from Kaggle
+1_sat.jpg beside 1_mask.png                      DeepGlobe
+PS-RGB/ beside geojson_roads/                    SpaceNet
+images beside vector files
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from roadseg.data.files import naming
+from roadseg.paths import without_suffix
+
+
+class Origin(NamedTuple):
+    credit: str
+    blank: int | None = None
+    """The value that fills the parts without imagery, which its files do not declare as nodata."""
+    has_unlabelled_images: bool = False
+
+
+SPACENET = Origin("SpaceNet Partners (CC BY-SA 4.0); imagery by Maxar", blank=0, has_unlabelled_images=True)
+MASSACHUSETTS = Origin("Massachusetts Roads Dataset, Volodymyr Mnih (2013)", blank=255)
+DEEPGLOBE = Origin("DeepGlobe Road Extraction Challenge (Demir et al., 2018); imagery by DigitalGlobe")
+
+
+class Collection(NamedTuple):
+    """Images and the labels that lie with them. Each maps a file's path to the name that it is paired by."""
+
+    folder: str
+    images: dict[str, str]
+    labels: dict[str, str]
+
+
+def find_collections(rasters: Sequence[str], vectors: Sequence[str]) -> list[Collection]:
+    """Files in none of the collections have no labels near them."""
+    below: dict[str, list[str]] = defaultdict(list)
+    for path in (*rasters, *vectors):
+        for parent in PurePosixPath(path).parents:
+            below[str(parent)].append(path)
+    is_vector = set(vectors)
+    collections, taken = [], set[str]()
+    for images, labels in _paired_folders(list(below)):
+        found = _within(images, [path for path in below[images] if path not in is_vector])
+        if found and taken.isdisjoint(found):
+            collections.append(Collection(images, found, _within(labels, below[labels])))
+            taken.update(found, below[labels])
+    # Beside folders of masks, a loose vector file is an outline or an index sooner than labels.
+    loose_vectors = set() if collections else is_vector
+    for folder in sorted(below, key=lambda name: -len(PurePosixPath(name).parts)):
+        free = [path for path in below[folder] if path not in taken]
+        own = [path for path in free if str(PurePosixPath(path).parent) == folder]
+        masks = [path for path in own if path not in is_vector and naming.is_named_as_label(path)]
+        lines = [path for path in own if path in loose_vectors]
+        labels_here = set(masks)
+        candidates = own if masks else free
+        images_here = [path for path in candidates if path not in labels_here and path not in is_vector]
+        if images_here and (masks or lines):
+            collections.append(
+                Collection(folder, _within(folder, images_here), _within(folder, masks or lines))
+            )
+            taken.update(images_here, masks, lines)
+    return collections
+
+
+def origin_of(path: str) -> Origin | None:
+    """The public dataset that an image's name shows it to be from."""
+    stem = PurePosixPath(path).stem
+    if naming.is_spacenet(path):
+        return SPACENET
+    if re.fullmatch(r"\d{8}_15", stem):
+        return MASSACHUSETTS
+    return DEEPGLOBE if re.fullmatch(r"\d+_sat", stem) else None
+
+
+def _paired_folders(folders: Sequence[str]) -> Iterator[tuple[str, str]]:
+    spelled = {folder.lower(): folder for folder in folders}
+    for folder in folders:
+        parent, name = posixpath.split(folder.lower())
+        stem = name.removesuffix("_images")
+        partners = [*naming.LABEL_FOLDERS] if name in naming.IMAGE_FOLDERS else []
+        partners += [f"{stem}_{word}" for word in naming.LABEL_FOLDERS]
+        found = [
+            spelled[path] for partner in partners if (path := posixpath.join(parent, partner)) in spelled
+        ]
+        if found:
+            yield folder, found[0]
+
+
+def _within(folder: str, paths: Sequence[str]) -> dict[str, str]:
+    return {path: without_suffix(posixpath.relpath(path, folder)) for path in paths}

@@ -1,0 +1,1 @@
+"""Readers of label files, and the schema that they are read by."""

@@ -1,0 +1,12 @@
+"""Settle the label schema of a whole dataset."""
+
+from roadseg.artifacts.schema import ROADS, LabelClass, LabelSchema
+from roadseg.settings.data import DataSettings
+
+
+def declared_schema(settings: DataSettings) -> LabelSchema:
+    return LabelSchema(
+        kind=ROADS.kind,
+        classes=(LabelClass(name=ROADS.classes[0].name, values=settings.road_values or ()),),
+        ignored_values=() if settings.ignore_value is None else (settings.ignore_value,),
+    )

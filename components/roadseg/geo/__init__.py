@@ -1,0 +1,1 @@
+"""Pixels and shapes with a place on the ground: grids, and raster and vector files."""

@@ -1,0 +1,56 @@
+"""A network as a function from images of any size to probabilities of that size."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from roadseg.arrays import Bytes, Floats
+from roadseg.errors import InputError
+
+Predictor = Callable[[Bytes], Floats]
+"""From count x height x width x bands to count x height x width x outputs."""
+Activation = Callable[[Floats], Floats]
+"""From logits to probabilities."""
+
+SIDE_MULTIPLE_PX = 32
+_BATCH_PIXELS = 2**22
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)  # This form cannot overflow.
+
+
+def predict_with(
+    logits_of: Callable[[Bytes], Floats], activation: Activation, scale: float, images: Bytes
+) -> Floats:
+    """The network works at `scale`, and on sides that are padded to a multiple of its stride."""
+    count, height, width, _ = images.shape
+    rows, columns = scaled(height, scale), scaled(width, scale)
+    margins = ((0, 0), (0, -rows % SIDE_MULTIPLE_PX), (0, -columns % SIDE_MULTIPLE_PX), (0, 0))
+    step = max(_BATCH_PIXELS // (rows * columns), 1)
+    maps: list[Floats] = []
+    for start in range(0, count, step):
+        batch = np.stack([resize(image, rows, columns) for image in images[start : start + step]])
+        logits = logits_of(np.pad(batch, margins, "symmetric"))[:, :rows, :columns]
+        if not np.isfinite(logits).all():
+            raise InputError("The model gives values that are not numbers. Copy or train it again.")
+        maps += [resize(probabilities, height, width) for probabilities in activation(logits)]
+    return np.stack(maps)
+
+
+def scaled(side_px: int, scale: float) -> int:
+    return max(round(side_px * scale), 1)
+
+
+def resize(pixels: np.ndarray, height: int, width: int, blend: bool = True) -> np.ndarray:
+    """Resize height x width x channels, alike in training and prediction. Class ids must not `blend`."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    if not blend:
+        nearest = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        return nearest.reshape(height, width, -1)
+    if pixels.shape[2] > 4:  # OpenCV's area filter takes four channels at most.
+        return np.dstack([resize(pixels[..., :4], height, width), resize(pixels[..., 4:], height, width)])
+    method = cv2.INTER_AREA if height < pixels.shape[0] else cv2.INTER_LINEAR
+    return cv2.resize(pixels, (width, height), interpolation=method).reshape(height, width, -1)

@@ -1,0 +1,1 @@
+"""Maps from a trained model: sliding windows, test-time augmentation and ensembling."""

@@ -1,0 +1,1 @@
+"""Combining the members' maps into the ensemble's."""

@@ -1,0 +1,131 @@
+"""Score road maps against labels, pooled over all images."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from roadseg.arrays import Bytes, Flags
+from roadseg.artifacts.maps import blocks
+from roadseg.artifacts.predictions import Predictions
+from roadseg.data.labels.reading import Labels
+from roadseg.errors import InputError
+from roadseg.geo.grid import Grid, Reader, all_valid, with_validity
+from roadseg.messages import some_of
+from roadseg.roads.metrics import PIXEL_THRESHOLD, Confusion
+from roadseg.roads.submissions.ids import pair_by_id
+from roadseg.settings.graph import GraphSettings
+from roadseg.threads import each
+
+if TYPE_CHECKING:
+    from roadseg.roads.graph.network import Shapes
+
+log = logging.getLogger(__name__)
+
+
+def score(
+    predictions: Predictions, labels: Labels, source: str, graph: GraphSettings | None, subset: bool
+) -> dict[str, float]:
+    """`source` names the labels in messages."""
+    pairs = _pair(predictions, labels, source, subset)
+    confusion, routes, unlabelled = Confusion(), None, False
+    if graph:
+        from roadseg.roads.graph.scores import GraphScores
+
+        routes = GraphScores(graph)
+    for own, gaps, lines in each(
+        lambda pair: _compare(predictions, labels, pair, graph), list(pairs.items())
+    ):
+        confusion.merge(own)
+        unlabelled |= gaps
+        if routes and lines:
+            routes.add(*lines)
+    if not confusion.patch_count:
+        raise InputError(f"Every pixel of {source} is ignored or has no prediction. Check data.ignore_value.")
+    if unlabelled and not confusion.has_road and labels.settings.ignore_value is None:
+        raise InputError(
+            f"{source} holds only background and nodata. If the nodata value marks roads, name it in "
+            "data.road_values; if it marks unlabelled ground, in data.ignore_value."
+        )
+    scores = confusion.scores(predictions.thresholds)
+    if not scores["patch_precision"] and not scores["patch_recall"]:
+        log.warning("The predictions find none of the labelled road")
+    return {
+        **scores,
+        **(routes.scores() if routes else {}),
+        **{f"{unit}_threshold": value for unit, value in predictions.thresholds.items()},
+        "images": len(pairs),
+    }
+
+
+def _pair(predictions: Predictions, labels: Labels, source: str, subset: bool) -> dict[str, str]:
+    """For each prediction, the name to ask the labels for."""
+    if not predictions.names:
+        raise InputError(f"{predictions.source} holds no maps. Predict some images first.")
+    if labels.names is None or len(labels.names) == len(predictions.names) == 1:
+        return {name: name for name in predictions.names}
+    pairs = {name: found for name in predictions.names if (found := labels.name_for(name))}
+    if not pairs:
+        pairs = pair_by_id(predictions.names, labels.names)
+        if pairs and predictions.sized:
+            log.info("Pairing files by their final numbers, such as %s with %s", *next(iter(pairs.items())))
+    if lacking := [name for name in predictions.names if name not in pairs]:
+        raise InputError(f"{source} has no labels for {some_of(lacking, 50)}. Name each mask as its image.")
+    uses = Counter(pairs.values())
+    for name in (name for name, label in pairs.items() if uses[label] > 1):
+        with predictions.open(name) as reader:
+            if reader.grid.crs is None:  # Only a georeference can say which part of a mask is meant.
+                raise InputError(
+                    f"{name} is not the only prediction for {pairs[name]}. Keep one for each mask."
+                )
+    if not subset and (unused := [name for name in labels.names if name not in uses]):
+        raise InputError(
+            f"{predictions.source} has no prediction for {some_of(unused, 50)}. Predict those images too, "
+            "or add --subset to score the others alone."
+        )
+    return pairs
+
+
+def _compare(
+    predictions: Predictions, labels: Labels, pair: tuple[str, str], graph: GraphSettings | None
+) -> tuple[Confusion, bool, "tuple[Shapes, Shapes, Grid] | None"]:
+    """The counts, whether some pixels have no label, and the lines of both sides if `graph` is given."""
+    name, label = pair
+    grid = None
+    if not predictions.sized:
+        with labels.open(label) as mask:
+            grid = mask.grid
+    with predictions.open(name, grid) as predicted, labels.open(label, predicted.grid) as mask:
+        confusion, whole, unlabelled = Confusion(), True, False
+        for block in blocks(predicted.grid):
+            (probabilities, seen), (truth, known) = predicted.read(*block), mask.read(*block)
+            confusion.add(probabilities, truth, all_valid(seen, known))
+            whole = whole and seen is None and known is None
+            unlabelled |= known is not None
+        if graph is None:
+            return confusion, unlabelled, None
+        from roadseg.roads.graph.tracing import trace
+
+        # Roads where the other side has no pixels count as neither false negatives nor false positives.
+        proposal, drawn = (predicted, mask) if whole else (_Within(predicted, mask), _Within(mask, predicted))
+        lines = labels.lines(predicted.grid, label) if whole else None
+        if lines is None:
+            lines = trace(drawn, PIXEL_THRESHOLD, graph).lines
+        proposed = trace(proposal, predictions.thresholds["pixel"], graph).lines
+        return confusion, unlabelled, (proposed, lines, predicted.grid)
+
+
+@dataclass(frozen=True)
+class _Within:
+    """One reader, valid only where another is too."""
+
+    source: Reader
+    other: Reader
+
+    @property
+    def grid(self) -> Grid:
+        return self.source.grid
+
+    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
+        values, valid = self.source.read(top, left, height, width)
+        return with_validity(values, all_valid(valid, self.other.read(top, left, height, width)[1]))

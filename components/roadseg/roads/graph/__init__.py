@@ -1,0 +1,1 @@
+"""Tracing a road map into a graph, and scoring that by APLS."""

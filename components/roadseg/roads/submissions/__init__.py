@@ -1,0 +1,1 @@
+"""The course's patch CSV and Kaggle's run-length CSV."""

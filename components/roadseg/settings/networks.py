@@ -1,0 +1,64 @@
+"""The table of networks: all that is known of each, besides its layers.
+
+It lies with the settings, which are checked against it without loading Keras. `models/encoders.py` has a
+function of each encoder's name, and `models/paper.py` one for each that has the 2020 decoder.
+"""
+
+from typing import Literal, NamedTuple
+
+
+class KerasWeights(NamedTuple):
+    application: str
+    """In `keras.applications`."""
+    file: str
+    md5: str
+
+
+class TimmWeights(NamedTuple):
+    repository: str
+
+
+class Network(NamedTuple):
+    kind: Literal["encoder", "patch network", "patch classifier"] = "encoder"
+    """An encoder gets a decoder. The others are baselines, which label 16 px patches at full resolution."""
+    imagenet: KerasWeights | TimmWeights | None = None
+    has_paper_decoder: bool = False
+    int8: bool = False
+    """Whether an 8-bit graph pays. ConvNeXt's would load half as fast, and ResNet-18's drifts by 3%."""
+
+    def takes(self, setting: str) -> bool:
+        """Whether one of a member's settings applies to this network."""
+        return {
+            "decoder": self.has_paper_decoder,
+            "scale": self.kind == "encoder",
+            "weights": self.imagenet is not None,
+            "frozen_stages": self.imagenet is not None,
+        }.get(setting, True)
+
+
+NETWORKS = {
+    "u_xception": Network(
+        imagenet=KerasWeights(
+            "Xception",
+            "xception/xception_weights_tf_dim_ordering_tf_kernels_notop.h5",
+            "b0042744bf5b25fce3cb969f33bebb97",
+        ),
+        has_paper_decoder=True,
+        int8=True,
+    ),
+    "u_resnet50v2": Network(
+        imagenet=KerasWeights(
+            "ResNet50V2",
+            "resnet/resnet50v2_weights_tf_dim_ordering_tf_kernels_notop.h5",
+            "fac2f116257151a9d068a22e544a4917",
+        ),
+        has_paper_decoder=True,
+    ),
+    "unet": Network(has_paper_decoder=True),
+    "resnet18": Network(imagenet=TimmWeights("timm/resnet18.a1_in1k")),
+    "resnet34": Network(imagenet=TimmWeights("timm/resnet34.a1_in1k")),
+    "convnext_tiny": Network(imagenet=TimmWeights("timm/convnext_tiny.in12k_ft_in1k")),
+    "patch_cnn": Network("patch network"),
+    "logistic": Network("patch classifier"),
+    "forest": Network("patch classifier"),
+}

@@ -1,0 +1,35 @@
+"""The region pipeline's first step, never cached: check the request and give each later step its job."""
+
+from pydantic import BaseModel
+
+from roadseg.artifacts.destination import check_apart, check_destination
+from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, RegionManifest
+from roadseg.artifacts.run import PREDICTIONS
+from roadseg.artifacts.trained import open_trained
+from roadseg.settings.run import Settings
+from roadseg.stages.job import Job
+
+
+class RegionJobs(BaseModel):
+    gather: Job
+    predict: Job
+    join: Job
+    deliver: Job
+
+
+def fingerprint_region(settings: Settings, *, model: str, images: str = "", out: str = "") -> RegionJobs:
+    if out:
+        check_region_out(out, images)
+    model_files = open_trained(model).sources
+    imagery = [images, *settings.area.files.values()]
+    return RegionJobs(
+        gather=Job.of("gather", settings, "data", "area", sources=[*model_files, *imagery]),
+        predict=Job.of("predict", settings, "predict", "device", sources=model_files),
+        join=Job.of("join", settings, "ensemble"),
+        deliver=Job.of("deliver", settings, "export", "graph"),
+    )
+
+
+def check_region_out(out: str, *inputs: str) -> None:
+    check_apart(out, *inputs)
+    check_destination(out, RegionManifest.KIND, names=(PREDICTIONS, GEOJSON, GEOPACKAGE))

@@ -1,0 +1,14 @@
+"""The tasks, by the kind of label schema that chooses each."""
+
+from roadseg.artifacts.schema import LabelSchema
+from roadseg.errors import InputError
+from roadseg.tasks.base import Task
+from roadseg.tasks.roads import RoadTask
+
+TASKS: dict[str, type[Task]] = {"roads": RoadTask}
+
+
+def task_for(labels: LabelSchema) -> Task:
+    if labels.kind not in TASKS:
+        raise InputError(f"This roadseg cannot work with labels of kind '{labels.kind}'. Upgrade it.")
+    return TASKS[labels.kind](labels)

@@ -1,0 +1,104 @@
+"""Training batches, cropped from the shards on demand. A batch depends only on the seed and its number."""
+
+import functools
+import itertools
+import math
+import threading
+from collections.abc import Generator, Iterator, Sequence
+
+import numpy as np
+
+from roadseg.arrays import Bytes
+from roadseg.artifacts.shards import Shard, open_versions, split_targets
+from roadseg.data import augmentation
+from roadseg.hardware import thread_count
+from roadseg.models.predictor import SIDE_MULTIPLE_PX, resize, scaled
+from roadseg.settings.training import Member
+from roadseg.threads import MAX_THREADS, in_order, thread_pool
+from roadseg.training.samples import Samples
+
+Batch = tuple[Bytes, Bytes]
+"""Images, and their targets as the task encodes them."""
+
+
+class DataLoader:
+    def __init__(self, samples: Samples, shards: Sequence[Shard], member: Member) -> None:
+        self._samples, self._member = samples, member
+        sizes = [(scaled(s.item.height, member.scale), scaled(s.item.width, member.scale)) for s in shards]
+        largest = max(max(size) for size in sizes)
+        self.crop_px = min(member.crop_px, largest + -largest % SIDE_MULTIPLE_PX)
+        crops = [max(height * width / self.crop_px**2, 1) for height, width in sizes]
+        self.epoch_steps = max(math.ceil(sum(crops) / member.batch_size), member.epoch_steps)
+        # An image is drawn once a pass for each crop that it holds.
+        self._draws = [s for s, count in zip(shards, crops, strict=True) for _ in range(round(count))]
+        self._per_thread = threading.local()
+        # Batches that are made ahead may be one pass further on.
+        self._order = functools.lru_cache(2)(self._shuffle)
+
+    def batches(self, first: int) -> Generator[Batch]:
+        """Batches without end, made ahead on threads."""
+        ahead = 2 * min(thread_count(), MAX_THREADS) + 1
+        with thread_pool() as pool:
+            yield from in_order(pool, self.batch, itertools.count(first), lambda: ahead)
+
+    def images(self) -> Iterator[Bytes]:
+        """Single samples without end."""
+        return (self._sample(number)[0] for number in itertools.count())
+
+    def batch(self, step: int) -> Batch:
+        member, size = self._member, self._member.batch_size
+        samples = [self._sample(number) for number in range(step * size, (step + 1) * size)]
+        images, targets = map(np.stack, zip(*samples, strict=True))
+        # CutMix: with few images, it keeps a network from learning each one's layout by heart.
+        random = np.random.default_rng([member.seed, 2, step])
+        for index in range(size):
+            if random.random() < augmentation.MIXED_SHARE[member.jitter]:
+                box = augmentation.pasted_box(self.crop_px, random)
+                images[index][box], targets[index][box] = (part[box] for part in samples[index - 1])
+        return images, targets
+
+    def _sample(self, number: int) -> tuple[Bytes, Bytes]:
+        member = self._member
+        pass_number, place = divmod(number, len(self._draws))
+        random = np.random.default_rng([member.seed, 1, number])
+        versions = open_versions(self._samples.folder, self._draws[self._order(pass_number)[place]])
+        warped = len(versions) > 1 and random.random() < augmentation.WARPED_SHARE[member.jitter]
+        pixels = versions[random.integers(1, len(versions)) if warped else 0]
+        image, targets = split_targets(self._crop(pixels, random), self._samples.bands)
+        return self._jitter(self._fit(image), self._fit(targets, self._samples.task.blends_targets), random)
+
+    def _shuffle(self, pass_number: int) -> np.ndarray:
+        return np.random.default_rng([self._member.seed, 0, pass_number]).permutation(len(self._draws))
+
+    def _crop(self, pixels: Bytes, random: np.random.Generator) -> Bytes:
+        side = round(self.crop_px / self._member.scale)
+        # Letting crops overhang, then pushing them back, shows the images' edges as often as their middles.
+        top, left = (
+            min(
+                max(int(random.integers(-side // 4, max(size - side, 0) + side // 4 + 1)), 0),
+                max(size - side, 0),
+            )
+            for size in pixels.shape[:2]
+        )
+        return np.asarray(pixels[top : top + side, left : left + side])
+
+    def _fit(self, crop: Bytes, blend: bool = True) -> Bytes:
+        rows, columns = (min(scaled(size, self._member.scale), self.crop_px) for size in crop.shape[:2])
+        margins = ((0, self.crop_px - rows), (0, self.crop_px - columns), (0, 0))
+        return np.pad(resize(crop, rows, columns, blend), margins, "symmetric")
+
+    def _jitter(self, image: Bytes, target: Bytes, random: np.random.Generator) -> tuple[Bytes, Bytes]:
+        # A Compose holds its random state, so threads cannot share one.
+        own = self._per_thread
+        if not hasattr(own, "geometry"):
+            own.geometry = augmentation.geometry_jitter(
+                self._member.jitter, self._samples.task.blends_targets
+            )
+            own.colour = augmentation.colour_jitter(self._member.jitter)
+        for transform in (own.geometry, own.colour):
+            transform.set_random_seed(int(random.integers(2**62)))
+        moved = own.geometry(image=image, mask=target)
+        image = moved["image"]
+        if image.shape[2] >= 3:
+            image[..., :3] = own.colour(image=np.ascontiguousarray(image[..., :3]))["image"]
+        return image, moved["mask"]

@@ -1,0 +1,43 @@
+import math
+
+import pytest
+
+from roadseg.data.labels.road_widths import width_m
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected_m"),
+    [
+        ({}, 7.25),
+        ({"highway": "motorway"}, 14),
+        ({"HIGHWAY": " Service "}, 4),
+        ({"highway": "Main Street"}, 7.25),
+        ({"highway": "service", "lanes": 3.0}, 10.5),
+        ({"highway": "service", "lanes": "3", "width": "5"}, 5),
+        ({"width": "2 m"}, 2),
+        ({"width": "5,5"}, 5.5),
+        ({"width": "16'3\""}, 4.953),
+        ({"width": "20 ft"}, 6.096),
+        ({"width": "narrow", "lanes": "1"}, 3.5),
+        ({"width": "0", "lanes": "2;3", "highway": "tertiary"}, 9),
+        ({"width": 9999, "maxwidth": "2"}, 7.25),
+        ({"width": math.nan, "tunnel": None, "covered": "None", "highway": "None"}, 7.25),
+        ({"highway": "primary", "tunnel": "no", "covered": False, "bridge": "yes"}, 11),
+    ],
+)
+def test_width_comes_from_width_then_lanes_then_class(tags, expected_m):
+    assert width_m(tags, 7.25) == pytest.approx(expected_m)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"highway": "footway", "width": "3"},
+        {"highway": "construction"},
+        {"highway": "primary", "tunnel": "building_passage"},
+        {"highway": "service", "covered": "yes"},
+        {"tunnel": True},
+    ],
+)
+def test_what_is_no_visible_road_has_no_width(tags):
+    assert width_m(tags, 8) is None
