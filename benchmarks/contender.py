@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from roadseg.models.predictor import predict_with
+from roadseg.artifacts.model import Architecture
+from roadseg.artifacts.schema import ROADS
+from roadseg.models.predictor import predict_with, sigmoid
 from roadseg.settings.training import Member
 
 Work = Callable[[], object]
@@ -23,14 +25,18 @@ def roadseg(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     from roadseg.models import backend
 
     on_gpu = backend.start(device)
-    from roadseg.models.loading import network_predictor
+    from roadseg.models.loading import load_predictor
     from roadseg.models.saving import save_network
+    from roadseg.tasks.roads import RoadTask
     from roadseg.training.learner import Learner
 
-    learner = Learner(member, 3, backend.precision_policy(member.precision, on_gpu), on_gpu)
+    architecture = Architecture(net=member.net)
+    learner = Learner(
+        member, architecture, RoadTask(ROADS), backend.precision_policy(member.precision, on_gpu), on_gpu
+    )
     with tempfile.TemporaryDirectory() as folder:
-        save_network(learner.network, member, Path(folder), cycle(batch[0]))
-        predictor = network_predictor(Path(folder), member, 3, device)
+        save_network(learner.network, architecture, sigmoid, Path(folder), cycle(batch[0]))
+        predictor = load_predictor(Path(folder), architecture, sigmoid, device)
         predictor(IMAGES)
     return partial(learner.step, batch, 1e-5), partial(predictor, IMAGES)
 
@@ -44,14 +50,14 @@ def paper(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     from roadseg.models.build import build_network
     from roadseg.tasks.road_loss import RoadLoss
 
-    member = member.model_copy(update={"decoder": "paper", "loss": "dice"})
-    network = build_network(member)
+    member = member.model_copy(update={"loss": "dice"})
+    network = build_network(Architecture(net=member.net, decoder="paper"))
     network.compile(keras.optimizers.Adam(1e-5), RoadLoss(member))
 
     def four_windows() -> None:
         for image in IMAGES:
             windows = np.stack([image[y : y + 400, x : x + 400] for y in (0, 208) for x in (0, 208)])
-            predict_with(network.predict_on_batch, 1, windows)
+            predict_with(network.predict_on_batch, sigmoid, 1, windows)
 
     return partial(network.train_on_batch, *batch), four_windows
 

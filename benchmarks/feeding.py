@@ -20,7 +20,10 @@ from benchmarks.contender import seconds_each
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.models import backend
 from roadseg.settings.loading import load_settings
+from roadseg.tasks.table import task_for
+from roadseg.training.fitting import Fitting
 from roadseg.training.loader import DataLoader
+from roadseg.training.samples import Samples
 
 ROUNDS = 3
 ROUND_S = 4
@@ -56,8 +59,9 @@ def main() -> None:
     from roadseg.training.learner import Learner
 
     policy = backend.precision_policy(member.precision, on_gpu)
-    learner = Learner(member, len(shards.imagery.bands), policy, on_gpu)
-    loader = DataLoader(arguments.shards, shards.training(member.fold, "main"), member)
+    samples = Samples(arguments.shards, len(shards.imagery.bands), task_for(shards.labels))
+    learner = Learner(member, Fitting(samples, shards, member).architecture, samples.task, policy, on_gpu)
+    loader = DataLoader(samples, shards.training(member.fold, "main"), member)
     held = loader.batch(0)
     step = partial(learner.step, learning_rate=1e-5)
     step(held)  # Builds the graph.

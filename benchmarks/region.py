@@ -48,10 +48,10 @@ def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
 
 def measured_command(report: str, arguments: list[str]) -> None:
     """In a child process: run one roadseg command, and note what it asked of the network."""
-    from roadseg.models import loading as runtime
+    from roadseg.models import loading
     from roadseg_pipelines.cli import app
 
-    predict_with, calls, examples = runtime.predict_with, Counter[Any](), {}
+    predict_with, calls, examples = loading.predict_with, Counter[Any](), {}
 
     def counting(logits_of: Callable[[Any], Any], *rest: Any) -> Any:
         def logits(batch: Any) -> Any:
@@ -61,7 +61,7 @@ def measured_command(report: str, arguments: list[str]) -> None:
 
         return predict_with(logits, *rest)
 
-    runtime.predict_with = counting
+    loading.predict_with = counting
     app(arguments, standalone_mode=False)
     peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
     start = time.perf_counter()

@@ -25,7 +25,7 @@ def write_inputs(data: str, folder: Path, test_count: int, side: int) -> None:
 
     from roadseg.artifacts.dataset import DatasetManifest, read_sample
     from roadseg.artifacts.maps import blocks, write_map
-    from roadseg.artifacts.model import Epoch, ModelManifest
+    from roadseg.artifacts.model import Architecture, Epoch, ModelManifest
     from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest
     from roadseg.geo.grid import Grid, Window
     from roadseg.settings.run import Settings
@@ -73,7 +73,7 @@ def write_inputs(data: str, folder: Path, test_count: int, side: int) -> None:
                 for window in blocks(own):
                     writer.write(*window[:2], repeated(cv2.blur(mask, (blur_px, blur_px)), window))
             files.append(writer.file)
-        PredictionsManifest(maps=tuple(files)).write(out)
+        PredictionsManifest(maps=tuple(files), labels=dataset.labels).write(out)
 
     validation = {
         name: (s.mask, Grid(*s.mask.shape)) for name, s in list(samples.items())[: test_count // 2 + 1]
@@ -94,13 +94,14 @@ def write_inputs(data: str, folder: Path, test_count: int, side: int) -> None:
             for n in range(1, 61)
         ]
         ModelManifest(
-            member=settings.members[0],
+            architecture=Architecture(net=settings.members[0].net),
+            member=settings.members[0].model_dump(mode="json"),
+            labels=dataset.labels,
             imagery=dataset.imagery,
             credits=(),
             data_digest=dataset.digest,
             trained_on=(),
-            patch_threshold=None,
-            pixel_threshold=None,
+            thresholds={},
             history=tuple(history),
             kept_epoch=len(history) - 1,
         ).write(model)

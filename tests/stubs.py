@@ -6,16 +6,16 @@ import rasterio
 from rasterio.transform import from_origin
 
 from roadseg.artifacts.maps import write_map
-from roadseg.artifacts.model import ModelManifest
+from roadseg.artifacts.model import Architecture, ModelManifest
 from roadseg.artifacts.predictions import MAPS, PredictionsManifest
+from roadseg.artifacts.schema import ROADS
 from roadseg.geo.grid import Grid
 from roadseg.geo.imagery import Imagery
 from roadseg.prediction.sources import open_predictions
-from roadseg.settings.training import Member
 
 
 def red_channel(images):
-    return images[..., 0] / np.float32(255)
+    return images[..., :1] / np.float32(255)
 
 
 def noise(*shape, seed=0):
@@ -43,9 +43,11 @@ def save_geotiff(path, pixels, pixel_m=0.5, **options):
 def save_model(folder, resolution_m=None, **fields):
     """A manifest alone, for tests that replace `load_predictor`."""
     folder.mkdir(parents=True)
-    defaults = {"credits": (), "trained_on": (), "patch_threshold": None, "pixel_threshold": None}
+    defaults = {"credits": (), "trained_on": (), "thresholds": {}}
     ModelManifest(
-        member=Member(net="logistic"),
+        architecture=Architecture(net="logistic"),
+        member={"net": "logistic"},
+        labels=ROADS,
         imagery=Imagery(resolution_m=resolution_m),
         data_digest="",
         history=(),
@@ -64,7 +66,7 @@ def save_predictions(folder, maps, validation=None, **fields):
         files.append(writer.file)
     if validation:
         save_predictions(folder / "validation", validation)
-    PredictionsManifest(maps=tuple(files), **fields).write(folder)
+    PredictionsManifest(maps=tuple(files), **{"labels": ROADS} | fields).write(folder)
     return folder
 
 

@@ -95,7 +95,7 @@ def test_only_the_first_and_last_steps_are_uncached(compiled):
     uncached = {
         name for name, task in compiled.tasks.items() if not task["cachingOptions"].get("enableCache")
     }
-    assert uncached in ({"fingerprint", "export"}, {"fingerprint-region", "deliver"})
+    assert uncached in ({"fingerprint", "assemble"}, {"fingerprint-region", "deliver"})
 
 
 def test_every_step_gets_the_bucket_s_keys_and_only_the_fetching_step_the_maps(compiled):

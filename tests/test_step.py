@@ -7,6 +7,7 @@ import pytest
 from kfp.dsl import Dataset
 
 from roadseg import storage
+from roadseg.errors import InputError
 from roadseg_pipelines import step as module
 from roadseg_pipelines.cluster.causes import cause_in
 from roadseg_pipelines.pipeline_root import join_generation
@@ -59,3 +60,10 @@ def test_a_deleted_input_is_named_and_not_served_again(gcs, monkeypatch, caplog)
         pytest.fail("the step began")
     assert f"{shards.uri} has been deleted" in caplog.text
     assert storage.exists(first) and join_generation(second, b"{}") == "b"
+
+
+def test_a_pod_refuses_a_folder_that_would_be_lost_with_it():
+    module.require_buckets(Dataset(uri="/runs/first/.work/resolved"), out="/runs/first")
+    module.require_buckets(Dataset(uri="minio://mlpipeline/resolved"), out="s3://runs/first", work="")
+    with pytest.raises(InputError, match="out is runs/first, which would be lost"):
+        module.require_buckets(Dataset(uri="minio://mlpipeline/resolved"), out="runs/first")

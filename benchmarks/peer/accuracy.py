@@ -15,17 +15,19 @@ import logging
 import time
 from pathlib import Path
 
-import numpy as np
 from benchmarks.peer.network import PeerLearner
 
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
+from roadseg.artifacts.maps import as_map
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.prediction.symmetries import with_symmetries
 from roadseg.roads.metrics import Confusion
 from roadseg.settings.loading import load_settings
+from roadseg.tasks.table import task_for
 from roadseg.training.loader import DataLoader
 from roadseg.training.loop import Training
-from roadseg.training.validation import best_iou, validate
+from roadseg.training.samples import Samples
+from roadseg.training.validation import validate
 
 
 def main() -> None:
@@ -43,21 +45,20 @@ def main() -> None:
     member, shards = settings.members[0], ShardsManifest.read(arguments.shards)
     validation = shards.validation(member.fold)
     learner = PeerLearner(member, settings.device)
-    loaders = {"main": DataLoader(arguments.shards, shards.training(member.fold, "main"), member)}
+    samples = Samples(arguments.shards, len(shards.imagery.bands), task_for(shards.labels))
+    loaders = {"main": DataLoader(samples, shards.training(member.fold, "main"), member)}
 
     def score() -> float:
-        return best_iou(validate(learner.predict, arguments.shards, validation))
+        return validate(learner.predict, samples, validation).best_iou()
 
     Training(learner, member, loaders, score, None, started).run()
     predict = with_symmetries(learner.predict, settings.predict.tta)
-    thresholds = validate(predict, arguments.shards, validation).best_thresholds()
+    thresholds = validate(predict, samples, validation).best_thresholds()
     confusion = Confusion()
     for item in DatasetManifest.read(arguments.held_out).items:
         sample = read_sample(arguments.held_out, item)
-        confusion.add(
-            np.rint(predict(sample.image[None])[0] * 255).astype(np.uint8), sample.mask, sample.valid
-        )
-    print(json.dumps(confusion.scores(*thresholds) | {"minutes": (time.monotonic() - started) / 60}))
+        confusion.add(as_map(predict(sample.image[None])[0]), sample.mask, sample.valid)
+    print(json.dumps(confusion.scores(thresholds) | {"minutes": (time.monotonic() - started) / 60}))
 
 
 if __name__ == "__main__":

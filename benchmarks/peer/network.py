@@ -11,7 +11,7 @@ import segmentation_models_pytorch as smp
 import torch
 
 from roadseg.hardware import cpu_has_bfloat16, thread_count, wants_gpu
-from roadseg.models.predictor import predict_with
+from roadseg.models.predictor import predict_with, sigmoid
 from roadseg.settings.training import Member
 
 ENCODERS = {
@@ -39,7 +39,7 @@ class PeerLearner:
         self.dice = smp.losses.DiceLoss("binary", smooth=1)
         self.mean = torch.tensor([123.675, 116.28, 103.53], device=self.device)
         self.spread = torch.tensor([58.395, 57.12, 57.375], device=self.device)
-        self.predict = partial(predict_with, self.logits, member.scale)
+        self.predict = partial(predict_with, self.logits, sigmoid, member.scale)
 
     def step(self, batch: tuple[np.ndarray, np.ndarray], learning_rate: float) -> float:
         self.optimizer.param_groups[0]["lr"] = learning_rate

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from roadseg.artifacts.model import Architecture
 from roadseg.models import backend
-from roadseg.models.imagenet import TIMM_REPOSITORIES
+from roadseg.settings.networks import NETWORKS, TimmWeights
 from roadseg.settings.training import Member
 
 TIMM = """
@@ -34,9 +35,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, "image.npy"), Path(folder, "maps.npz")]
         np.save(files[0], image)
-        for net, repository in TIMM_REPOSITORIES.items():
-            subprocess.run([peer, "-c", TIMM, repository.removeprefix("timm/"), *files], check=True)
-            network = build_network(Member(net=net))
+        for net, row in NETWORKS.items():
+            if not isinstance(row.imagenet, TimmWeights):
+                continue
+            subprocess.run(
+                [peer, "-c", TIMM, row.imagenet.repository.removeprefix("timm/"), *files], check=True
+            )
+            network = build_network(Architecture(net=net))
             load_encoder_weights(network, Member(net=net))
             pairs = zip(network.get_layer("encoder")(image), np.load(files[1]).values(), strict=True)
             worst = max(np.abs(ours - theirs).max() / np.abs(theirs).max() for ours, theirs in pairs)

@@ -224,7 +224,7 @@ def test_download_gives_that_run_s_results_or_says_why_not(kubeflow, gcs, packag
     storage.write_bytes(f"{out}/.work/checkpoint", b"large")
     with new_artifact(out) as folder:
         (folder / "submission.csv").write_text("id,prediction\n")
-        RunManifest(members=(), weights=(), patch_threshold=0.25, pixel_threshold=0.5, credits=()).write(
+        RunManifest(members=(), weights=(), thresholds={"patch": 0.25, "pixel": 0.5}, credits=()).write(
             folder
         )
     for _ in range(2):

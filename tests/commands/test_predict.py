@@ -22,7 +22,7 @@ def run(tmp_path):
     save_predictions(folder / "predictions", {"a_1": GREY})
     settings = {"device": "gpu", "predict": {"tta": "flips"}, "export": {"sample_submission": "moved.csv"}}
     (folder / "config.json").write_text(json.dumps(settings))
-    RunManifest(members=("model",), weights=(1,), patch_threshold=0.4, pixel_threshold=0.5, credits=()).write(
+    RunManifest(members=("model",), weights=(1,), thresholds={"patch": 0.4, "pixel": 0.5}, credits=()).write(
         folder
     )
     return folder

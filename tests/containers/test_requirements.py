@@ -7,12 +7,11 @@ ROOT = Path(__file__).parents[2]
 SCRIPT = runpy.run_path(ROOT / "docker/requirements.py")
 LAYERS = SCRIPT["layers"](ROOT / "pyproject.toml")
 TRAIN_AND_PREDICT = (
-    "roadseg/encoder_weights",
-    "roadseg/networks/",
+    "roadseg/models/",
+    "roadseg/tasks/road_loss",
     "roadseg/training/baselines",
     "roadseg/training/events",
     "roadseg/training/learner",
-    "roadseg/inference/openvino_graph",
 )
 
 

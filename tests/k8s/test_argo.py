@@ -18,7 +18,7 @@ from roadseg_pipelines.compiling import compile_pipeline
 
 pytest_plugins = ["tests.servers.gcs"]
 
-TASKS = {task["name"]: task for name in ("pipeline", "member") for task in TEMPLATES[name]["dag"]["tasks"]}
+TASKS = {task["name"]: task for name in ("pipeline", "member") for (task,) in TEMPLATES[name]["steps"]}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,8 @@ def ancestors(parents):
 
 
 def argo_order(template):
-    return ancestors({t["name"]: t.get("dependencies", []) for t in TEMPLATES[template]["dag"]["tasks"]})
+    names = [step["name"] for (step,) in TEMPLATES[template]["steps"]]
+    return {name: set(names[:index]) for index, name in enumerate(names)}
 
 
 def kubeflow_order(component):
@@ -50,7 +51,7 @@ def given(task, name):
 
 
 def plan(folder, **parameters):
-    argo.plan(folder, **parameters)
+    argo.plan(folder, parameters)
     return {path.name: json.loads(path.read_text()) for path in folder.iterdir()}
 
 
@@ -67,15 +68,18 @@ def test_the_parameters_are_the_kubeflow_ones(kubeflow):
     compiled = {name: getattr(cluster, name) for name in ("image", "gpu_image", "step_cpus", "step_memory")}
     planned = as_text | {"cpus": "", "memory": ""}
     assert planned | compiled == DEFAULTS
-    flags = [f"--{name.replace('_', '-')}={{{{workflow.parameters.{name}}}}}" for name in planned]
-    assert sorted(TEMPLATES["plan"]["container"]["args"]) == sorted(flags)
+
+
+def test_each_step_calls_the_command_of_its_name():
+    commands = {name: given(name, "command") for name in TASKS if TASKS[name]["template"] == "stage"}
+    assert [command.split()[0] for command in commands.values()] == list(commands)
 
 
 def test_steps_are_placed_as_on_kubeflow():
     on_gpu = {name for name in TASKS if given(name, "image") == "{{workflow.parameters.gpu_image}}"}
     assert on_gpu == set(placement.GPU_STEPS)
     assert [name for name in TASKS if "secretRef" in (given(name, "pod") or "")] == ["fetch"]
-    for template in (TEMPLATES["plan"], TEMPLATES["stage"]):
+    for template in (TEMPLATES["fingerprint"], TEMPLATES["stage"]):
         assert template["retryStrategy"]["limit"] == str(placement.RETRIES)
     [main] = yaml.safe_load(SPEC["podSpecPatch"])["containers"]
     keys = {variable["valueFrom"]["secretKeyRef"]["key"]: variable["name"] for variable in main["env"]}

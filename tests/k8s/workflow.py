@@ -1,8 +1,8 @@
 """The Argo template, and as much of Argo's controller as running it takes."""
 
+import json
 import re
 import tempfile
-from graphlib import TopologicalSorter
 from pathlib import Path
 
 import yaml
@@ -22,23 +22,22 @@ DEFAULTS = by_name(SPEC["arguments"]["parameters"])
 def run_workflow(launch, folder, **parameters):
     """Call `launch(image, command, environment, disk)` for each pod. `disk` stands for the pod's /tmp."""
     assert parameters.keys() <= DEFAULTS.keys()
-    workflow = _prefixed("workflow.parameters", DEFAULTS | parameters) | {"workflow.uid": "0f9c2b7e"}
+    values = DEFAULTS | parameters
+    listed = json.dumps([{"name": name, "value": value} for name, value in values.items()])
+    workflow = _prefixed("workflow.parameters", values | {"json": listed}) | {"workflow.uid": "0f9c2b7e"}
 
     def run(name, arguments):
         template = TEMPLATES[name]
         defaults = _fill(by_name(template.get("inputs", {}).get("parameters", [])), workflow)
         scope = workflow | _prefixed("inputs.parameters", defaults | arguments)
-        return run_tasks(template, scope) if "dag" in template else run_pod(template, scope)
+        return run_steps(template, scope) if "steps" in template else run_pod(template, scope)
 
-    def run_tasks(template, scope):
-        tasks = {task["name"]: task for task in template["dag"]["tasks"]}
-        order = TopologicalSorter({name: task.get("dependencies", []) for name, task in tasks.items()})
-        for name in order.static_order():
-            task = tasks[name]
+    def run_steps(template, scope):
+        for (task,) in template["steps"]:
             arguments = by_name(task.get("arguments", {}).get("parameters", []))
             for item in range(int(_fill(task.get("withSequence", {"count": "1"}), scope)["count"])):
                 outputs = run(task["template"], _fill(arguments, scope | {"item": str(item)}))
-                scope |= _prefixed(f"tasks.{name}.outputs.parameters", outputs)
+                scope |= _prefixed(f"steps.{task['name']}.outputs.parameters", outputs)
         return {}
 
     def run_pod(template, scope):

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 def test_a_change_to_member_0_reuses_the_other(scenario):
     scenario.submit().finish()
     second = scenario.submit([*BASELINES, "members.0.seed=7"]).finish()
-    assert set(second.executed()) == {"fingerprint", "train 0", "predict 0", "ensemble", "evaluate", "export"}
+    assert set(second.executed()) == {"fingerprint", "train 0", "predict 0", "ensemble", "report", "assemble"}
 
 
 def test_changed_data_does_not_get_the_old_result(scenario):

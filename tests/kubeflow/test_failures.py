@@ -8,7 +8,7 @@ from roadseg import storage
 
 pytestmark = pytest.mark.slow
 
-AFTER_MEMBER_1 = dict.fromkeys(["train 1", "predict 1", "ensemble", "evaluate", "export"], 1)
+AFTER_MEMBER_1 = dict.fromkeys(["train 1", "predict 1", "ensemble", "report", "assemble"], 1)
 
 
 def test_a_mistyped_path_fails_once_with_its_message(scenario):

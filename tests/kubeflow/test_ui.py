@@ -42,7 +42,7 @@ def test_four_networks_train_at_once_and_the_ui_shows_their_scores_and_report(sc
     assert [row.split(",")[0] for row in rows(f"{paths['out']}/submission.csv")] == ids
 
     page.reload()
-    for step in ("fetch", "augment", "members", "ensemble", "evaluate", "export"):
+    for step in ("fetch", "augment", "members", "ensemble", "report", "assemble"):
         page.locator(".react-flow__node").get_by_text(step, exact=True).wait_for(state="attached")
     show_artifact(page, "metrics")
     f1 = json.loads(storage.read_bytes(f"{paths['out']}/metrics.json"))["patch_f1"]

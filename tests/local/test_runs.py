@@ -24,7 +24,7 @@ from roadseg_pipelines.local.runs import run
 pytest_plugins = ["tests.servers.gcs"]
 
 QUICK = ["members=2", "train.net=logistic", "train.weights=none", "augment.variants=1"]
-AFTER_MEMBERS = ["ensemble", "evaluate", "export"]
+AFTER_MEMBERS = ["ensemble", "report", "assemble"]
 # Text that kfp.local would rewrite, or that a shell would split.
 AWKWARD = 'kfp-workspace/lib/python3.11/it\'s "é" $HOME {{$.pipeline_job_name}} {{$}}'
 KILL_MEMBER_1 = r"""
@@ -78,7 +78,7 @@ def test_a_first_run_runs_every_step(project):
 
 def test_a_repeat_only_restores_deleted_results(project):
     (project.out / "submission.csv").unlink()
-    assert project.run().ran == ("fingerprint", "export")
+    assert project.run().ran == ("fingerprint", "assemble")
     assert project.submission() == project.first_submission
     assert not (project.out / ".work/tmp").exists()
 
@@ -99,7 +99,7 @@ def test_an_edited_config_is_rerun_in_place_and_never_lost(project, tmp_path):
         project.run()
     inputs = {"data": project.folder / "training", "test": project.folder / "test"}
     outcome = run(load_settings(config=str(config)), out=project.out, **inputs)
-    assert outcome.ran == ("fingerprint", "evaluate", "export") and config.read_text() == edited
+    assert outcome.ran == ("fingerprint", "report", "assemble") and config.read_text() == edited
     assert json.loads((project.out / "metrics.json").read_text())["patch_threshold"] == 0.8
 
 

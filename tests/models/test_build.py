@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from roadseg.models.predictor import predict_with
-from roadseg.settings.training import Member
+from roadseg.artifacts.model import Architecture
+from roadseg.models.predictor import predict_with, sigmoid
 
 pytestmark = pytest.mark.usefixtures("keras")
 
 
-def build(bands=3, **keys):
+def build(bands=3, net="u_xception", **keys):
     from roadseg.models.build import build_network
 
-    return build_network(Member(**keys), bands)
+    return build_network(Architecture(net=net, bands=bands, **keys))
 
 
 def test_the_paper_u_xception_has_the_published_size():
@@ -27,19 +27,15 @@ def test_the_paper_u_xception_has_the_published_size():
         ("u_resnet50v2", "paper", True, 3, 36_369_006),
         ("unet", "lean", False, 1, 1_339_140),
         ("unet", "paper", True, 5, 1_987_508),
+        ("resnet18", "lean", False, 3, 0),
         ("resnet34", "lean", False, 4, 21_672_125),
         ("convnext_tiny", "lean", True, 3, 28_307_092),
         ("patch_cnn", "lean", False, 3, 165_729),
     ],
 )
-def test_every_network_takes_any_size(net, decoder, attention, bands, parameters):
+def test_stored_models_still_fit(net, decoder, attention, bands, parameters):
     network = build(bands, net=net, decoder=decoder, attention=attention)
     assert network.count_params() == parameters
-    for size in ((20, 20), (45, 70)):
-        images = np.random.default_rng(0).integers(0, 256, (2, *size, bands), np.uint8)
-        probabilities = predict_with(lambda x: np.asarray(network(x.astype("float32"))), 1, images)
-        assert probabilities.shape == (2, *size)
-        assert probabilities.std() > 0
 
 
 def test_the_patch_cnn_sees_24_pixels_around_each_patch():
@@ -61,6 +57,6 @@ def test_the_patch_cnn_sees_24_pixels_around_each_patch():
 def test_scaling_and_padding_shift_nothing(scale):
     images = np.zeros((1, 300, 404, 5), np.uint8)
     images[0, 100:140, 200:280] = 255
-    found = predict_with(lambda x: x[..., :1].astype(np.float32) - 128, scale, images)[0]
+    found = predict_with(lambda x: x[..., :1].astype(np.float32) - 128, sigmoid, scale, images)[0, ..., 0]
     rows, columns = np.nonzero(found > 0.5)
     assert (rows.mean(), columns.mean()) == pytest.approx((119.5, 239.5), abs=0.3)

@@ -7,7 +7,8 @@ import pytest
 from tests.servers.loopback import Loopback, Reply
 
 from roadseg.errors import InputError, TransientError
-from roadseg.models import imagenet as encoder_weights
+from roadseg.models import imagenet
+from roadseg.settings.networks import NETWORKS, KerasWeights
 from roadseg.settings.training import Member
 
 CONTENT = b"weights" * 100
@@ -16,17 +17,18 @@ CONTENT = b"weights" * 100
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
-    monkeypatch.setitem(encoder_weights.KERAS_FILES, "u_xception", ("x.h5", hashlib.md5(CONTENT).hexdigest()))
+    weights = KerasWeights("Xception", "x.h5", hashlib.md5(CONTENT).hexdigest())
+    monkeypatch.setitem(NETWORKS, "u_xception", NETWORKS["u_xception"]._replace(imagenet=weights))
     with Loopback(lambda call: Reply(CONTENT)) as server:
-        monkeypatch.setattr(encoder_weights, "KERAS_SITE", server.url)
+        monkeypatch.setattr(imagenet, "KERAS_SITE", server.url)
         yield server
 
 
 def test_members_share_one_download_and_only_those_that_train_ask_for_it(site):
-    encoder_weights.download_for([Member(weights="none"), Member(model="earlier"), Member(net="unet")])
+    imagenet.download_for([Member(weights="none"), Member(model="earlier"), Member(net="unet")])
     assert not site.calls
-    encoder_weights.download_for([Member(), Member(seed=1)])
-    assert encoder_weights.imagenet_file("u_xception").read_bytes() == CONTENT
+    imagenet.download_for([Member(), Member(seed=1)])
+    assert imagenet.imagenet_file("u_xception").read_bytes() == CONTENT
     assert len(site.calls) == 1
 
 
@@ -43,7 +45,7 @@ def test_members_share_one_download_and_only_those_that_train_ask_for_it(site):
 def test_a_failed_download_gives_the_fix_and_leaves_nothing(site, fault, kind, tmp_path):
     site.faults.append(fault)
     with pytest.raises(kind, match=r"Cannot download .* train\.weights=none"):
-        encoder_weights.imagenet_file("u_xception")
+        imagenet.imagenet_file("u_xception")
     assert not list(tmp_path.iterdir())
 
 

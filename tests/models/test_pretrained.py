@@ -5,8 +5,12 @@ import pytest
 from safetensors.numpy import save_file
 from tests.servers.loopback import Loopback, Reply
 
+from roadseg.artifacts.model import Architecture
+from roadseg.artifacts.schema import ROADS
 from roadseg.errors import InputError
+from roadseg.settings.networks import NETWORKS, KerasWeights
 from roadseg.settings.training import Member
+from roadseg.tasks.roads import RoadTask
 
 pytestmark = pytest.mark.usefixtures("keras")
 
@@ -15,7 +19,7 @@ def loaded(**keys):
     from roadseg.models.build import build_network
     from roadseg.models.pretrained import load_encoder_weights
 
-    network = build_network(Member(**keys))
+    network = build_network(Architecture(net=Member(**keys).net))
     load_encoder_weights(network, Member(**keys))
     return network.get_layer("encoder")
 
@@ -24,7 +28,7 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
     import h5py
     from keras.src.legacy.saving.legacy_h5_format import save_weights_to_hdf5_group
 
-    from roadseg.models import imagenet as encoder_weights
+    from roadseg.models import imagenet
 
     # The published file has this layout.
     application = keras.applications.Xception(include_top=False, weights=None)
@@ -32,9 +36,10 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
         save_weights_to_hdf5_group(file, application)
     content = (tmp_path / "xception.h5").read_bytes()
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
-    monkeypatch.setitem(encoder_weights.KERAS_FILES, "u_xception", ("x.h5", hashlib.md5(content).hexdigest()))
+    weights = KerasWeights("Xception", "x.h5", hashlib.md5(content).hexdigest())
+    monkeypatch.setitem(NETWORKS, "u_xception", NETWORKS["u_xception"]._replace(imagenet=weights))
     with Loopback(lambda call: Reply(content)) as server:
-        monkeypatch.setattr(encoder_weights, "KERAS_SITE", server.url)
+        monkeypatch.setattr(imagenet, "KERAS_SITE", server.url)
         server.faults.append(Reply(status=403))
         with pytest.raises(InputError, match=r"Cannot download .* train\.weights=none"):
             loaded()
@@ -65,7 +70,7 @@ def test_frozen_stages_stay_as_loaded(tensors, tmp_path):
 
     member = Member(net="resnet18", weights=str(tmp_path / "model.safetensors"), frozen_stages=2)
     save_file({name: value / value[0].size for name, value in tensors.items()}, member.weights)
-    learner = Learner(member, 3, "float32", False)
+    learner = Learner(member, Architecture(net="resnet18"), RoadTask(ROADS), "float32", False)
     encoder = learner.network.get_layer("encoder")
     before = {layer.name: layer.get_weights() for layer in encoder.layers if layer.weights}
     pixels = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 5), np.uint8)

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from roadseg.artifacts.model import GRAPH, INT8_GRAPH
+from roadseg.artifacts.model import GRAPH, INT8_GRAPH, Architecture
 from roadseg.hardware import cpu_has_int8
-from roadseg.models import loading as runtime
-from roadseg.models import quantizing
+from roadseg.models import loading, quantizing
 from roadseg.models.openvino_graph import Graph, import_openvino
-from roadseg.settings.training import Member
+from roadseg.models.predictor import sigmoid
 
 pytestmark = pytest.mark.skipif(not cpu_has_int8(), reason="needs a processor with VNNI")
+XCEPTION = Architecture(net="u_xception")
 IMAGES = np.random.default_rng(0).integers(0, 256, (70, 32, 32, 3), np.uint8)
 
 
@@ -33,20 +33,20 @@ def folder(tmp_path):
 
 
 def test_the_copy_is_close_and_is_used_only_with_vnni(folder, monkeypatch):
-    quantizing.add_int8_graph(folder, Member(), iter(IMAGES))
+    quantizing.add_int8_graph(folder, XCEPTION, sigmoid, iter(IMAGES))
     kinds = [node.get_type_name() for node in Graph(folder / INT8_GRAPH).model.get_ops()]
     assert kinds.count("FakeQuantize") == 2  # Not the padded convolution of a signed map.
 
-    quick = runtime.network_predictor(folder, Member(), 3, "cpu")(IMAGES[-4:])
-    monkeypatch.setattr(runtime, "cpu_has_int8", lambda: False)
-    exact = runtime.network_predictor(folder, Member(), 3, "cpu")(IMAGES[-4:])
+    quick = loading.load_predictor(folder, XCEPTION, sigmoid, "cpu")(IMAGES[-4:])
+    monkeypatch.setattr(loading, "cpu_has_int8", lambda: False)
+    exact = loading.load_predictor(folder, XCEPTION, sigmoid, "cpu")(IMAGES[-4:])
     assert exact.std() > 0.05
     assert 0 < np.abs(quick - exact).mean() < 0.002
 
 
 def test_a_copy_that_changes_the_maps_is_dropped(folder):
     dull_first = np.concatenate([IMAGES[:32] // 16 + 120, IMAGES[32:]])
-    quantizing.add_int8_graph(folder, Member(), iter(dull_first))
+    quantizing.add_int8_graph(folder, XCEPTION, sigmoid, iter(dull_first))
     assert sorted(path.name for path in folder.iterdir()) == ["graph.bin", GRAPH]
 
 
@@ -54,11 +54,15 @@ def test_a_u_xception_is_stored_with_a_copy(keras, tmp_path):
     from roadseg.models.build import build_network
     from roadseg.models.saving import save_network
 
-    member = Member(attention=True)
-    save_network(build_network(member, 5), member, tmp_path, iter(IMAGES[..., [0, 1, 2, 0, 1]]))
+    architecture = Architecture(net="u_xception", attention=True, bands=5)
+    save_network(
+        build_network(architecture), architecture, sigmoid, tmp_path, iter(IMAGES[..., [0, 1, 2, 0, 1]])
+    )
     assert (tmp_path / "int8.bin").stat().st_size < (tmp_path / "graph.bin").stat().st_size / 3
 
 
 def test_float32_members_get_no_copy(folder):
-    quantizing.add_int8_graph(folder, Member(precision="float32"), iter(IMAGES))
+    quantizing.add_int8_graph(
+        folder, Architecture(net="u_xception", precision="float32"), sigmoid, iter(IMAGES)
+    )
     assert not (folder / INT8_GRAPH).exists()

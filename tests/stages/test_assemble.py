@@ -42,7 +42,7 @@ def test_the_commands_build_a_run_that_keeps_a_given_threshold(tmp_path):
         subprocess.run([sys.executable, "-m", "roadseg_pipelines", *command, *shared], check=True)
 
     manifest = RunManifest.read(out)
-    assert (manifest.weights, manifest.patch_threshold) == ((0.75, 0.25), 0.8)
+    assert (manifest.weights, manifest.thresholds["patch"]) == ((0.75, 0.25), 0.8)
     assert [(out / member / "weights").read_text() for member in manifest.members] == ["model0", "model1"]
     assert [road_count(out / name / "submission.csv") for name in ("", "members/0", "members/1")] == [
         8,
@@ -84,5 +84,5 @@ def test_both_steps_run_from_bucket_to_bucket(tmp_path, gcs):
     dataset, images, model, own, ensemble, scored, out = (f"{gcs.root}/{name}" for name in names)
     report(dataset, images, [model], [own], ensemble, scored, run.settings.export, run.settings.graph)
     assemble(scored, [model], [own], ensemble, run.settings, out)
-    assert ModelManifest.read(f"{out}/{RunManifest.read(out).members[0]}").member.net == "logistic"
+    assert ModelManifest.read(f"{out}/{RunManifest.read(out).members[0]}").architecture.net == "logistic"
     assert road_count(f"{out}/submission.csv") == 16

@@ -49,7 +49,7 @@ def fitted(folder, members, dataset, **settings):
 
 def test_probabilities_are_averaged_not_labels(tmp_path):
     members = [save_predictions(tmp_path / str(v), {"a": FLAT + v}) for v in (120, 110, 250)]
-    assert fitted(tmp_path, members, None).patch_threshold is None
+    assert fitted(tmp_path, members, None).thresholds == {}
     assert (load_maps(tmp_path / "out")["a"] == 160).all()
     assert fitted(tmp_path, members, None, weights=(3, 0, 1)).weights == pytest.approx((0.75, 0, 0.25))
     assert abs(int(load_maps(tmp_path / "out")["a"][0, 0]) - 152.5) == 0.5
@@ -69,7 +69,7 @@ def test_folds_are_fitted_out_of_fold(tmp_path, dataset):
     ]
     manifest = fitted(tmp_path, members, dataset)
     assert manifest.weights == pytest.approx((0.5, 0.5, 0), abs=0.15)
-    assert manifest.patch_threshold == pytest.approx((128 + 40) / 255, abs=0.08)
+    assert manifest.thresholds["patch"] == pytest.approx((128 + 40) / 255, abs=0.08)
     maps = load_maps(tmp_path / "out/validation")
     assert list(maps) == ["a", "b", "c"]
     np.testing.assert_array_equal(maps["c"], load_maps(members[1] / "validation")["c"])

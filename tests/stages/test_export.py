@@ -20,7 +20,7 @@ def exported(predictions, out, format, images=None, size=None, **settings):
 def test_patch_rows_run_down_each_column(tmp_path):
     values = np.zeros((20, 32), np.uint8)
     values[16:, :16], values[:16, 16:] = 90, 70
-    source = save_predictions(tmp_path / "p", {"test_7": values}, patch_threshold=0.3, pixel_threshold=0.5)
+    source = save_predictions(tmp_path / "p", {"test_7": values}, thresholds={"patch": 0.3, "pixel": 0.5})
     tuned = "id,prediction\n007_0_0,0\n007_0_16,1\n007_16_0,0\n007_16_16,0\n"
     assert exported(source, tmp_path / "s.csv", "csv").read_text() == tuned
     given = exported(source, tmp_path / "s.csv", "csv", threshold=0.25).read_text()

@@ -23,7 +23,7 @@ def files(tmp_path, monkeypatch):
 def cached_jobs(*assignments):
     jobs = fingerprint(load_settings(assignments=[*BASE, *assignments]), **INPUTS)
     members = {f"{name} {index}": job for index, member in enumerate(jobs.members) for name, job in member}
-    return {name: job for name, job in jobs if name not in ("members", "export")} | members
+    return {name: job for name, job in jobs if name not in ("members", "assemble")} | members
 
 
 def changed(before, after):
@@ -33,7 +33,7 @@ def changed(before, after):
 @pytest.mark.parametrize(
     ("assignment", "steps"),
     [
-        ("export.threshold=0.3", ["evaluate"]),
+        ("export.threshold=0.3", ["report"]),
         ("ensemble.weights=1,2,3", ["ensemble"]),
         ("predict.blend=mean", ["predict 0", "predict 1", "predict 2"]),
         ("members.1.epochs=3", ["train 1"]),

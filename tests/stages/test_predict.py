@@ -42,14 +42,14 @@ def test_each_map_has_its_images_size_and_the_models_thresholds(tmp_path, batche
     images = {"a_2": noise(300, 300, 3), "a_10": noise(400, 608, 3), "é b": noise(20, 20, 3) // 128}
     for name, image in images.items():
         save_png(tmp_path / "in" / name / f"{name}.png", image)
-    model = save_model(tmp_path / "model", patch_threshold=0.3, pixel_threshold=0.6, credits=("NAIP",))
+    model = save_model(tmp_path / "model", thresholds={"patch": 0.3, "pixel": 0.6}, credits=("NAIP",))
     predict(model, tmp_path / "in", tmp_path / "out", SMALL)
     maps = load_maps(tmp_path / "out")
     assert list(maps) == list(images)
     for name, image in images.items():
         np.testing.assert_array_equal(maps[name], image[..., 0])  # Even where the highest value is 1.
     with open_predictions(tmp_path / "out") as found:
-        assert (found.patch_threshold, found.pixel_threshold, found.credits) == (0.3, 0.6, ("NAIP",))
+        assert (found.thresholds["patch"], found.thresholds["pixel"], found.credits) == (0.3, 0.6, ("NAIP",))
 
 
 def test_nodata_stays_nodata_and_is_not_predicted(tmp_path, batches):
@@ -95,13 +95,13 @@ def test_a_run_predicts_with_its_weights_and_thresholds(tmp_path, batches):
     for name in members:
         save_model(tmp_path / "run" / name)
     run = RunManifest(
-        members=members, weights=(0.75, 0.25, 0), patch_threshold=0.4, pixel_threshold=0.45, credits=()
+        members=members, weights=(0.75, 0.25, 0), thresholds={"patch": 0.4, "pixel": 0.45}, credits=()
     )
     run.write(tmp_path / "run")
     image = noise(64, 64, 3)
     predict(tmp_path / "run", save_png(tmp_path / "a.png", image), tmp_path / "out", SMALL)
     assert np.abs(load_maps(tmp_path / "out")["a"] - image[..., :2] @ [0.75, 0.25]).max() <= 0.5
-    assert PredictionsManifest.read(tmp_path / "out").patch_threshold == 0.4
+    assert PredictionsManifest.read(tmp_path / "out").thresholds["patch"] == 0.4
     assert read_review(tmp_path / "out")[0].disagreement > 0
 
 

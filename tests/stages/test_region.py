@@ -42,7 +42,7 @@ def run(tmp_path, monkeypatch):
     for name, resolution_m in (("a", 0.5), ("b", 0.8)):
         save_model(tmp_path / "run" / name, resolution_m, credits=("Us",))
     RunManifest(
-        members=("a", "b"), weights=(0.5, 0.5), patch_threshold=0.3, pixel_threshold=0.45, credits=()
+        members=("a", "b"), weights=(0.5, 0.5), thresholds={"patch": 0.3, "pixel": 0.45}, credits=()
     ).write(tmp_path / "run")
     return tmp_path / "run"
 

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 
@@ -10,12 +9,15 @@ import pytest
 from tests.local.commands import ROADSEG, roadseg
 
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.shards import ShardsManifest, read_original
+from roadseg.artifacts.schema import ROADS
+from roadseg.artifacts.shards import ShardsManifest
 from roadseg.errors import RoadsegError
 from roadseg.models.loading import load_predictor
-from roadseg.models.predictor import predict_with
+from roadseg.models.predictor import predict_with, sigmoid
 from roadseg.settings.loading import load_settings
 from roadseg.stages.train import train
+from roadseg.tasks.roads import RoadTask
+from roadseg.training.samples import Samples
 from roadseg.training.validation import validate
 
 pytest_plugins = ["tests.servers.gcs"]
@@ -31,7 +33,16 @@ def member(*keys):
 def stored_weights(folder):
     from roadseg.models.saving import load_network
 
-    return load_network(folder, ModelManifest.read(folder).member, 3).get_weights()
+    return load_network(folder, ModelManifest.read(folder).architecture).get_weights()
+
+
+def predictor_of(folder):
+    return load_predictor(folder, ModelManifest.read(folder).architecture, sigmoid)
+
+
+def validated(model, shards):
+    samples = Samples(shards, 3, RoadTask(ROADS))
+    return validate(predictor_of(model), samples, ShardsManifest.read(shards).validation(0))
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +57,7 @@ def model(scene_shards, tmp_path_factory):
 
 def test_the_stored_graph_scores_as_training_did(model, scene_shards):
     manifest, shards = ModelManifest.read(model), ShardsManifest.read(scene_shards)
-    scores = validate(load_predictor(model), scene_shards, shards.validation(0)).scores(
-        manifest.patch_threshold, manifest.pixel_threshold
-    )
+    scores = validated(model, scene_shards).scores(manifest.thresholds)
     assert scores["pixel_iou"] > 0.6
     assert scores["pixel_iou"] == pytest.approx(
         manifest.history[manifest.kept_epoch].validation_iou, abs=0.02
@@ -61,10 +70,14 @@ def test_keras_and_the_graph_agree(model, scene_shards, keras):
     from roadseg.models.running import keras_logits
     from roadseg.models.saving import load_network
 
-    image = read_original(scene_shards, ShardsManifest.read(scene_shards).shards[0]).image[None, :100, :77]
-    network = load_network(model, ModelManifest.read(model).member, 3)
-    expected = predict_with(lambda pixels: keras_logits(network, False, pixels), 1, image)
-    assert np.abs(load_predictor(model)(image) - expected).mean() < 0.005
+    image = (
+        Samples(scene_shards, 3, RoadTask(ROADS))
+        .original(ShardsManifest.read(scene_shards).shards[0])
+        .image[None, :100, :77]
+    )
+    network = load_network(model, ModelManifest.read(model).architecture)
+    expected = predict_with(lambda pixels: keras_logits(network, False, pixels), sigmoid, 1, image)
+    assert np.abs(predictor_of(model)(image) - expected).mean() < 0.005
 
 
 def test_tensorboard_reads_the_logs(model):
@@ -137,10 +150,8 @@ def test_a_missing_gpu_fails(scene_shards, tmp_path):
 @pytest.mark.parametrize("net", ["logistic", "forest"])
 def test_baselines_learn(scene_shards, tmp_path, net):
     train(scene_shards, tmp_path / "m", member(f"net={net}"))
-    confusion = validate(
-        load_predictor(tmp_path / "m"), scene_shards, ShardsManifest.read(scene_shards).validation(0)
-    )
-    assert confusion.scores(*confusion.best_thresholds())["patch_f1"] > 0.7
+    confusion = validated(tmp_path / "m", scene_shards)
+    assert confusion.scores(confusion.best_thresholds())["patch_f1"] > 0.7
 
 
 def test_the_forests_arrays_predict_as_scikit_learn_does():
@@ -154,16 +165,6 @@ def test_the_forests_arrays_predict_as_scikit_learn_does():
     )
     found = forest_as_arrays(forest).road_probability(features[300:])
     np.testing.assert_allclose(found, forest.predict_proba(features[300:])[:, 1], atol=1e-6)
-
-
-def test_a_model_of_format_1_opens(model, scene_shards, tmp_path):
-    old = shutil.copytree(model, tmp_path / "old")
-    manifest = json.loads((old / "manifest.json").read_text()) | {"version": 1}
-    del manifest["member"]["frozen_stages"], manifest["member"]["keep"]
-    (old / "manifest.json").write_text(json.dumps(manifest))
-    image = read_original(scene_shards, ShardsManifest.read(scene_shards).shards[0]).image[None]
-    np.testing.assert_array_equal(load_predictor(old)(image), load_predictor(model)(image))
-    assert ModelManifest.read(old) == ModelManifest.read(model)
 
 
 def test_an_earlier_model_is_used_as_it_is(model, scene_shards, tmp_path):

@@ -6,12 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadseg.artifacts.dataset import Item
+from roadseg.artifacts.schema import ROADS
 from roadseg.artifacts.shards import Shard, ShardsManifest, open_versions, write_versions
 from roadseg.data.splitting import fold_of_groups
 from roadseg.errors import InputError
 from roadseg.settings.training import AugmentSettings, Member
 from roadseg.stages.augment import augment
+from roadseg.tasks.roads import RoadTask
 from roadseg.training.loader import DataLoader
+from roadseg.training.samples import Samples
 
 
 def item(group, road_share=0.1, role="main", size=(8, 8)):
@@ -19,10 +22,14 @@ def item(group, road_share=0.1, role="main", size=(8, 8)):
     return Item(name=group, role=role, group=group, digest=group, **keys)
 
 
+def samples(folder, bands):
+    return Samples(folder, bands, RoadTask(ROADS))
+
+
 def test_batches_depend_only_on_seed_and_number(scene_shards):
     shards = ShardsManifest.read(scene_shards).training(0, "main")
     loader, again, other = (
-        DataLoader(scene_shards, shards, Member(crop_px=64, seed=seed)) for seed in (0, 0, 1)
+        DataLoader(samples(scene_shards, 3), shards, Member(crop_px=64, seed=seed)) for seed in (0, 0, 1)
     )
     third = list(islice(loader.batches(0), 3))[2]
     np.testing.assert_array_equal(third[0], next(again.batches(2))[0])
@@ -38,7 +45,9 @@ def test_masks_move_with_their_images(tmp_path, jitter, size, scale):
     # The fourth band escapes the colour jitter, so it must equal the mask, to the 1/32 px of OpenCV's warps.
     write_versions(tmp_path, 0, np.dstack([road] * 5 + [np.full_like(road, 255)])[None])
     shard = Shard(number=0, item=item("a", size=size), fold=None)
-    images, targets = DataLoader(tmp_path, [shard], Member(crop_px=64, scale=scale, jitter=jitter)).batch(0)
+    images, targets = DataLoader(
+        samples(tmp_path, 4), [shard], Member(crop_px=64, scale=scale, jitter=jitter)
+    ).batch(0)
     assert images.shape == (8, 64, 64, 4)
     assert np.abs(images[..., 3].astype(int) - targets[..., 0]).max() <= 255 / 32
     assert targets[..., 0].std() > 100
@@ -46,7 +55,9 @@ def test_masks_move_with_their_images(tmp_path, jitter, size, scale):
 
     # Two bands take the same path through OpenCV as the target's two channels.
     write_versions(tmp_path, 0, np.dstack([road] * 3 + [np.full_like(road, 255)])[None])
-    images, targets = DataLoader(tmp_path, [shard], Member(crop_px=64, scale=scale, jitter=jitter)).batch(0)
+    images, targets = DataLoader(
+        samples(tmp_path, 2), [shard], Member(crop_px=64, scale=scale, jitter=jitter)
+    ).batch(0)
     np.testing.assert_array_equal(images[..., 0], targets[..., 0])
 
 
@@ -55,7 +66,9 @@ def test_pasted_boxes_bring_their_labels(tmp_path, jitter, mixes):
     for number, road in enumerate((0, 255)):
         write_versions(tmp_path, number, np.full((1, 64, 64, 3), (road, road, 255), np.uint8))
     shards = [Shard(number=n, item=item(str(n), size=(64, 64)), fold=None) for n in range(2)]
-    images, targets = DataLoader(tmp_path, shards, Member(crop_px=64, batch_size=32, jitter=jitter)).batch(0)
+    images, targets = DataLoader(
+        samples(tmp_path, 1), shards, Member(crop_px=64, batch_size=32, jitter=jitter)
+    ).batch(0)
     np.testing.assert_array_equal(images[..., 0], targets[..., 0])
     mixed = np.ptp(targets[..., 0], axis=(1, 2)) > 0
     assert (mixed.any(), mixed.all()) == (mixes, False)
