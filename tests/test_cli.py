@@ -24,7 +24,7 @@ def test_the_command_line_loads_no_heavy_library():
     [
         (["--data", "d", "--out", "run", "--set", "train.epoch=1"], "train.epochs"),
         (["--data", "", "--out", "run"], "Cannot use ''"),
-        (["--data", "d", "--out", "s3://bucket/run"], "s3://bucket/run"),
+        (["--data", "d", "--out", "ftp://bucket/run"], "ftp://bucket/run"),
         (["--data", "d", "--out", "."], "report.html"),
     ],
 )

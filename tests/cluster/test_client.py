@@ -59,7 +59,7 @@ def test_a_failed_run_names_its_step_and_is_retried_from_there(kubeflow, package
     kubeflow.failing_step = None
     caplog.clear()
     assert roadseg(kubeflow, "retry", run_id, "--wait").exit_code == 0
-    assert {"Retrying predict", "predict: 1 running, 1 succeeded", "export: succeeded"} <= set(
+    assert {"Retrying predict", "predict: 1 running, 1 succeeded", "assemble: succeeded"} <= set(
         caplog.messages
     )
     assert list(kubeflow.runs) == [run_id]

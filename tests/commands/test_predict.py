@@ -31,7 +31,7 @@ def run(tmp_path):
 def test_a_run_predicts_with_its_own_settings_on_any_machine(run, tmp_path, monkeypatch):
     calls = []
 
-    def load(folder, device):
+    def load(folder, architecture, activation, device):
         return lambda images: calls.append((device, len(images))) or red_channel(images)
 
     monkeypatch.setattr("roadseg.stages.predict.load_predictor", load)

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 from tests.geo.files import paletted, read_mask, road, save, save_tiff
 
+from roadseg.artifacts.maps import open_map
 from roadseg.data.labels.mask_checks import check_classes
 from roadseg.data.labels.masks import open_mask
 from roadseg.errors import InputError
@@ -94,7 +95,8 @@ def test_probabilities_are_not_stretched(tmp_path):
     expected = np.rint(faint * 255)
     assert np.array_equal(read_mask(save(tmp_path / "p.tif", faint))[0], expected)
     assert np.array_equal(read_mask(save(tmp_path / "p.png", expected.astype(np.uint8)))[0], expected)
-    assert read_mask(save(tmp_path / "own.png", ONE), as_stored=True)[0].max() == 1
+    with open_map(save(tmp_path / "own.png", ONE)) as own:
+        assert own.read(0, 0, *ONE.shape)[0].max() == 1
 
 
 def test_logits_are_refused(tmp_path):

@@ -11,7 +11,6 @@ from tests.k8s.workflow import DEFAULTS, PATH, SPEC, TEMPLATES, by_name, run_wor
 
 from roadseg import storage
 from roadseg.data.demo_scenes import write_scenes
-from roadseg.errors import InputError
 from roadseg.settings.area import SECRET_VARIABLES
 from roadseg_pipelines import argo, placement
 from roadseg_pipelines.compiling import compile_pipeline
@@ -118,7 +117,7 @@ def test_steps_on_cpus_name_no_gpu(gcs, tmp_path):
         ({"out": "/runs/first"}, "Give a gs:// or s3:// folder"),
         ({"out": "gs://test-bucket/thesis"}, "did not write"),
         ({"data": "gs://test-bucket/absent"}, "does not exist"),
-        ({"spot": "maybe"}, "true or false"),
+        ({"spot": "maybe"}, "spot cannot be 'maybe'"),
         ({"settings": "train.epochs=5"}, "Write"),
         ({"settings": '["train.epoch=5"]'}, "Did you mean 'train.epochs'"),
     ],
@@ -126,8 +125,11 @@ def test_steps_on_cpus_name_no_gpu(gcs, tmp_path):
 def test_bad_parameters_stop_the_first_step(gcs, tmp_path, parameters, message):
     storage.write_bytes(f"{gcs.root}/thesis/report.html", b"mine")
     storage.write_bytes(f"{gcs.root}/data.zip", b"")
-    with pytest.raises(InputError, match=message):
-        plan(tmp_path, **{"data": f"{gcs.root}/data.zip", "out": f"{gcs.root}/run"} | parameters)
+    values = DEFAULTS | {"data": f"{gcs.root}/data.zip", "out": f"{gcs.root}/run"} | parameters
+    listed = json.dumps([{"name": name, "value": value} for name, value in values.items()])
+    command = [sys.executable, "-m", argo.__name__, tmp_path, listed]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2 and result.stderr.count(message) == 1
 
 
 def test_the_commands_make_a_run_and_take_odd_names_as_text(gcs, tmp_path):

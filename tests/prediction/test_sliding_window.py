@@ -20,9 +20,11 @@ def swept(image, predictor, scale=1, **settings):
     rows, columns = (plan_spans(length, scale, PredictSettings(**settings)) for length in image.shape[:2])
     whole, written = np.zeros((2, *image.shape[:2]))
     with ThreadPoolExecutor(1) as network:
-        for top, left, values, _ in predict_blocks(scene, rows, columns, partial(network.submit, predictor)):
+        for top, left, values, _ in predict_blocks(
+            scene, rows, columns, partial(network.submit, predictor), 1
+        ):
             box = np.s_[top : top + len(values), left : left + values.shape[1]]
-            whole[box] = values
+            whole[box] = values[..., 0]
             written[box] += 1
     assert (written == 1).all()
     return whole
@@ -38,7 +40,7 @@ def swept(image, predictor, scale=1, **settings):
 def test_windows_do_not_change_a_per_pixel_model(height, width, window_px, overlap_px, blend):
     image = noise(height, width, 3)
     tiled = swept(image, red_channel, window_px=window_px, overlap_px=overlap_px, blend=blend)
-    np.testing.assert_allclose(tiled, red_channel(image), atol=1e-5)
+    np.testing.assert_allclose(tiled, red_channel(image)[..., 0], atol=1e-5)
 
 
 @given(st.integers(1, 30_000), st.floats(1 / 8, 64), st.integers(32, 4096), st.integers(0, 600))
@@ -54,17 +56,17 @@ def test_spans_cover_any_length_at_any_scale(length, scale, window_px, overlap_p
 
 def test_a_model_that_spoils_its_rim_leaves_no_seam():
     def spoiling(images):
-        return np.pad(red_channel(images)[:, 8:-8, 8:-8], ((0, 0), (8, 8), (8, 8)))
+        return np.pad(red_channel(images)[:, 8:-8, 8:-8], ((0, 0), (8, 8), (8, 8), (0, 0)))
 
     image = cv2.line(np.zeros((500, 700, 3), np.uint8), (0, 0), (699, 499), (255, 255, 255), 5)
     tiled = swept(image, spoiling, window_px=256, overlap_px=32)
-    np.testing.assert_allclose(tiled[8:-8, 8:-8], red_channel(image)[8:-8, 8:-8], atol=1e-5)
+    np.testing.assert_allclose(tiled[8:-8, 8:-8], red_channel(image)[8:-8, 8:-8, 0], atol=1e-5)
     assert cv2.connectedComponents((tiled > 0.5).astype(np.uint8))[0] == 2
 
 
 def test_the_paper_recipe_averages_four_corner_windows():
     def window_mean(images):
-        return np.broadcast_to(red_channel(images).mean((1, 2), keepdims=True), images.shape[:3])
+        return np.broadcast_to(red_channel(images).mean((1, 2), keepdims=True), (*images.shape[:3], 1))
 
     image = np.zeros((608, 608, 3), np.uint8)
     image[:200, :200] = 255

@@ -9,13 +9,13 @@ import numpy as np
 
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, write_sample
 from roadseg.artifacts.maps import write_map
-from roadseg.artifacts.model import ModelManifest
+from roadseg.artifacts.model import Architecture, ModelManifest
 from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest
 from roadseg.artifacts.report import METRICS, PAGE, Metrics
+from roadseg.artifacts.schema import ROADS
 from roadseg.geo.grid import Grid
 from roadseg.geo.imagery import Imagery
 from roadseg.settings.run import Settings
-from roadseg.settings.training import Member
 from roadseg.stages.check_images import check_images
 from roadseg.stages.ensemble import ensemble
 from roadseg.stages.report import report
@@ -72,7 +72,9 @@ def make_run(folder, *guesses, truth=TRUTH, valid=None, bands=3, credits=(), **s
     items = [Item(name=n, role="main", group=n, digest=n, road_share=0.25, **size) for n in ITEMS]
     for name in ITEMS:
         write_sample(folder / "dataset", name, Sample(image, truth, valid))
-    DatasetManifest(items=items, imagery=imagery, credits=credits, digest="").write(folder / "dataset")
+    DatasetManifest(items=items, imagery=imagery, labels=ROADS, credits=credits, digest="").write(
+        folder / "dataset"
+    )
 
     (folder / "test").mkdir()
     for name, values in guesses[0].test.items():
@@ -82,11 +84,12 @@ def make_run(folder, *guesses, truth=TRUTH, valid=None, bands=3, credits=(), **s
     models = [folder / f"model{index}" for index in range(len(guesses))]
     predictions = [folder / f"predictions{index}" for index in range(len(guesses))]
     for guess, model, own in zip(guesses, models, predictions, strict=True):
-        tuned = dict.fromkeys(("patch_threshold", "pixel_threshold"), 0.4 if guess.validation else None)
+        tuned = {"labels": ROADS, "thresholds": {"patch": 0.4, "pixel": 0.4} if guess.validation else {}}
         model.mkdir()
         (model / "weights").write_text(model.name)
         ModelManifest(
-            member=Member(net="logistic"),
+            architecture=Architecture(net="logistic"),
+            member={"net": "logistic"},
             imagery=imagery,
             credits=credits,
             data_digest="",
@@ -109,7 +112,7 @@ def write_predictions(folder, maps, **fields):
     for name, values in maps.items():
         with write_map(folder / MAPS, name, Grid(*values.shape)) as writer:
             writer.write(0, 0, values)
-    PredictionsManifest(maps=[f"{name}.png" for name in maps], **fields).write(folder)
+    PredictionsManifest(maps=[f"{name}.png" for name in maps], **{"labels": ROADS} | fields).write(folder)
 
 
 class Page(HTMLParser):
@@ -118,7 +121,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.elements, self.text, self._section = [], {}, None
-        self.loader(html)
+        self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         if tag in ("section", "footer"):

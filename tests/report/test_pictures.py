@@ -22,7 +22,7 @@ class Stripe:
 
 def test_a_large_map_is_reduced_from_blocks_with_its_road_in_place():
     stripe = Stripe(4800, 2400)
-    picture = map_picture(stripe, patch_threshold=0.7, pixel_threshold=0.5)
+    picture = map_picture(stripe, {"patch": 0.7, "pixel": 0.5})
     assert stripe.largest_read == BLOCK_PX**2
     assert picture.shape == (SIDE_PX, SIDE_PX // 2, 3)
     assert (picture[321:399] == (153, 255, 0)).all()

@@ -31,7 +31,7 @@ def test_scores_equal_a_plain_count(height, width, threshold, seed, holes):
     valid[0, 0] = True
     confusion = Confusion()
     confusion.add(guess, truth, valid if holes else None)
-    scores = confusion.scores(threshold, threshold)
+    scores = confusion.scores({"patch": threshold, "pixel": threshold})
     said, true = plain_patches(guess, valid, threshold), plain_patches(truth, valid, 0.25)
     assert scores["patch_accuracy"] == pytest.approx((said == true).mean())
     if said.any() or true.any():
@@ -58,7 +58,7 @@ def test_predicting_only_background_scores_zero():
     confusion.add(np.zeros_like(truth), truth)
     scores = confusion.scores()
     assert (scores["patch_f1"], scores["pixel_iou"], scores["patch_accuracy"]) == (0, 0, 0.98)
-    assert confusion.best_thresholds() == (0.25, 0.5)
+    assert confusion.best_thresholds() == {"patch": 0.25, "pixel": 0.5}
 
 
 def test_the_best_threshold_lies_midway_between_the_classes():
@@ -66,4 +66,4 @@ def test_the_best_threshold_lies_midway_between_the_classes():
     truth[:16] = 255
     confusion = Confusion()
     confusion.add(np.where(truth, 204, 102).astype(np.uint8), truth)
-    assert confusion.best_thresholds() == pytest.approx((0.6, 0.6), abs=0.011)
+    assert confusion.best_thresholds() == pytest.approx({"patch": 0.6, "pixel": 0.6}, abs=0.011)

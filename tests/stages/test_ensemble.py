@@ -6,6 +6,7 @@ from tests.stubs import load_maps, noise, red_channel, save_geotiff, save_model,
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, write_sample
 from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.review import read_review
+from roadseg.artifacts.schema import ROADS
 from roadseg.errors import InputError
 from roadseg.geo.imagery import Imagery
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
@@ -26,7 +27,7 @@ def dataset(tmp_path_factory):
         Item(name=name, role="main", group=group, digest=name, height=320, width=320, road_share=0.3)
         for name, group in zip("abcd", "1123", strict=True)
     ]
-    DatasetManifest(items=tuple(items), imagery=Imagery(), credits=(), digest="").write(folder)
+    DatasetManifest(items=tuple(items), imagery=Imagery(), labels=ROADS, credits=(), digest="").write(folder)
     return folder
 
 

@@ -311,10 +311,11 @@ def test_the_real_data(real_data, out):
 
 
 def test_test_images_are_all_checked(data, out):
-    for name in ("a_1.png", "b_01.png", "c_2.jpg"):
+    for name in ("a_1.jpg", "b_01.png", "c_2.jpg"):
         path = save(data / name, photo())
-    path.write_bytes(path.read_bytes()[:-200])
-    with pytest.raises(InputError, match=r"(?s)c_2\.jpg is cut off.*a_1 and b_01"):
+        if path.suffix == ".jpg":
+            path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match=r"(?s)a_1\.jpg is cut off.*c_2\.jpg is cut off"):
         check_images(data, out, DataSettings())
 
 

@@ -31,7 +31,7 @@ def batches(monkeypatch):
         "broken": lambda images: 1 / 0,
     }
 
-    def load(folder, device):
+    def load(folder, architecture, activation, device):
         return lambda images: seen.append(images.shape) or stubs.get(folder.name, red_channel)(images)
 
     monkeypatch.setattr("roadseg.stages.predict.load_predictor", load)

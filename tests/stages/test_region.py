@@ -36,7 +36,7 @@ def run(tmp_path, monkeypatch):
     """Two members of different resolutions, whose answers depend on where their windows fall."""
 
     def predictor(images):
-        return red_channel(images) * np.linspace(0.8, 1, images.shape[1], dtype="f4")[:, None]
+        return red_channel(images) * np.linspace(0.8, 1, images.shape[1], dtype="f4")[:, None, None]
 
     monkeypatch.setattr("roadseg.stages.predict.load_predictor", lambda *_: predictor)
     for name, resolution_m in (("a", 0.5), ("b", 0.8)):
@@ -112,7 +112,7 @@ def test_no_more_shards_are_planned_than_there_is_work_for(tmp_path, run, scene)
     gather(run, scene, tmp_path / "images", SETTINGS)
     with find_images(tmp_path / "images") as files:
         assert [file.name for file in files] == ["scene"]
-    assert [split(tmp_path / "images", shards) for shards in (2, 50)] == [[0, 1], [0, 1, 2]]
+    assert [split(tmp_path / "images", shards) for shards in (2, 50)] == [2, 3]
 
 
 def test_an_area_is_gathered_at_the_models_resolution(tmp_path):

@@ -10,6 +10,7 @@ from tests.roads.graph.drawn import draw, placed_grid
 
 from roadseg.artifacts.maps import write_map
 from roadseg.artifacts.predictions import MAPS, PredictionsManifest
+from roadseg.artifacts.schema import ROADS
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid
 from roadseg.prediction.sources import open_predictions
@@ -27,7 +28,7 @@ def export(folder, format, grids, values=TEE):
         with write_map(folder / MAPS, name, grid) as writer:
             writer.write(0, 0, values)
         files.append(writer.file)
-    PredictionsManifest(maps=files, credits=[CREDIT]).write(folder)
+    PredictionsManifest(maps=files, labels=ROADS, credits=[CREDIT]).write(folder)
     with open_predictions(folder) as predictions:
         export_graph(predictions, folder / f"roads.{format}", format, 0.5, GraphSettings())
     return folder / f"roads.{format}"
