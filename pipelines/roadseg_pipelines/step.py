@@ -51,7 +51,7 @@ def step(
         _check_inputs(inputs)
         yield job
         job.check_sources()
-        for output in outputs:
+        for output in outputs if is_local else ():  # Only the local cache checks them.
             output.metadata[DIGEST] = content_digest(output.path)
     except Exception as error:
         failure = describe(error) or RoadsegError(f"{name} failed.\n{traceback.format_exc().rstrip()}")

@@ -43,7 +43,7 @@ def test_four_networks_train_at_once_and_the_ui_shows_their_scores_and_report(sc
 
     page.reload()
     for step in ("fetch", "augment", "members", "ensemble", "report", "assemble"):
-        page.locator(".react-flow__node").get_by_text(step, exact=True).wait_for(state="attached")
+        page.locator(".react-flow__node").get_by_text(step, exact=True).first.wait_for(state="attached")
     show_artifact(page, "metrics")
     f1 = json.loads(storage.read_bytes(f"{paths['out']}/metrics.json"))["patch_f1"]
     page.get_by_text("patch_f1", exact=True).wait_for()

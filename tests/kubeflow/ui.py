@@ -34,7 +34,10 @@ def upload_and_start(page, package, fields):
 
 def show_artifact(page, name):
     """In the graph of the run that is open. Its node may lie outside the view."""
-    page.locator(".react-flow__node").get_by_text(name, exact=True).dispatch_event("click")
+    # A node that is clicked before the steps' states have loaded shows nothing.
+    nodes = page.locator(".react-flow__node")
+    nodes.filter(has_text="assemble").get_by_test_id("CheckCircleIcon").wait_for(state="attached")
+    nodes.get_by_text(name, exact=True).dispatch_event("click")
     button(page, "Visualization").click()
 
 
