@@ -97,7 +97,7 @@ def test_a_dataset_and_its_shards_train_the_same_baseline(tmp_path):
 def test_a_report_of_old_artifacts_has_the_old_scores(tmp_path):
     run = LAST / "run"
     members = [f"--{kind}={run}/members/{n}/{kind}" for kind in ("model", "predictions") for n in (0, 1)]
-    others = ["--dataset", LAST / "dataset", "--ensemble", run / "predictions"]
+    others = ["--dataset", LAST / "dataset", "--images", LAST / "images", "--ensemble", run / "predictions"]
     roadseg("report", *members, *others, "--config", run / "config.json", "--out", tmp_path / "r")
     assert stored(tmp_path / "r/metrics.json") == stored(run / "metrics.json")
 

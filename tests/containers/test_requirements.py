@@ -36,7 +36,7 @@ def test_only_train_and_predict_import_what_the_light_image_lacks():
         for module, distributions in packages_distributions().items()
         if {name.replace("_", "-") for name in distributions} <= SCRIPT["NOT_IN_LIGHT_IMAGE"]
     ]
-    pattern = re.compile(rf"^\s*(import|from) ({'|'.join(lacking)})\b", re.MULTILINE)
+    pattern = re.compile(rf"(?<!if TYPE_CHECKING:\n)^ *(import|from) ({'|'.join(lacking)})\b", re.MULTILINE)
     sources = [path for root in ("components", "pipelines") for path in (ROOT / root).rglob("*.py")]
     importers = [path.as_posix() for path in sources if pattern.search(path.read_text())]
     assert importers

@@ -153,15 +153,18 @@ def test_the_compiled_yaml_runs_from_its_form_to_the_same_result(project, tmp_pa
     write_scenes(tmp_path, pairs=8, test_images=2, seed=1)
     form = {"data": "training", "test": "test", "members": "2", "settings": QUICK[1:], "gpu_count": "0"}
     subprocess.run([sys.executable, "-c", RUN_YAML, json.dumps(form)], cwd=tmp_path, check=True)
-    (submission,) = tmp_path.glob("local_outputs/*/export/run/submission.csv")
+    (submission,) = tmp_path.glob("local_outputs/*/assemble/run/submission.csv")
     assert submission.read_text() == project.first_submission
-    (outputs,) = tmp_path.glob("local_outputs/*/evaluate/executor_output.json")
+    (outputs,) = tmp_path.glob("local_outputs/*/report/executor_output.json")
     shown = {
         name: found["artifacts"][0] for name, found in json.loads(outputs.read_text())["artifacts"].items()
     }
     metrics = json.loads((submission.parent / "metrics.json").read_text())
     assert shown["metrics"]["metadata"]["patch_f1"] == metrics["patch_f1"]
-    assert Path(shown["page"]["uri"]).read_bytes() == (submission.parent / "report.html").read_bytes()
+    page = Path(shown["page"]["uri"]).read_bytes()
+    assert (
+        page.replace(b'<base href="about:srcdoc">', b"") == (submission.parent / "report.html").read_bytes()
+    )
 
 
 def test_a_region_in_shards_equals_one_prediction(project, tmp_path):

@@ -27,7 +27,7 @@ def test_the_paper_u_xception_has_the_published_size():
         ("u_resnet50v2", "paper", True, 3, 36_369_006),
         ("unet", "lean", False, 1, 1_339_140),
         ("unet", "paper", True, 5, 1_987_508),
-        ("resnet18", "lean", False, 3, 0),
+        ("resnet18", "lean", False, 3, 11_556_529),
         ("resnet34", "lean", False, 4, 21_672_125),
         ("convnext_tiny", "lean", True, 3, 28_307_092),
         ("patch_cnn", "lean", False, 3, 165_729),

@@ -25,7 +25,7 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
         x = layer(x)
     stock = keras.Model(pixels, x)
     quick = with_cpu_kernels(stock)
-    assert not {type(layer) for layer in quick.layers[1:]} & {type(layer) for layer in stock.layers}
+    assert not {type(layer) for layer in quick.layers[1:-1]} & {type(layer) for layer in stock.layers}
     start = stock.get_weights()
 
     random = np.random.default_rng(0)

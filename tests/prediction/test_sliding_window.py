@@ -82,7 +82,7 @@ def test_another_resolution_shifts_nothing(scale):
     down, across = np.sin(np.mgrid[:300, :410] / 10)  # Up to 6 levels from one pixel to the next.
     image = np.dstack([np.rint(127 + 63 * (down + across)).astype(np.uint8)] * 5)
     tiled = swept(image, red_channel, scale, window_px=64, overlap_px=16)
-    assert np.abs(tiled - red_channel(image))[3:-3, 3:-3].max() < 3 / 255
+    assert np.abs(tiled - red_channel(image)[..., 0])[3:-3, 3:-3].max() < 3 / 255
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_a_sample_submission_is_held_against_the_test_images(ids, test, message,
     (tmp_path / "sample.csv").write_text("id,prediction\n" + "".join(f"{key},0\n" for key in ids))
     settings = load_settings(assignments=["export.sample_submission=sample.csv"])
     with pytest.raises(InputError, match=message) if message else nullcontext():
-        assert fingerprint(settings, data="data", test=test).export.settings == settings
+        assert fingerprint(settings, data="data", test=test).assemble.settings == settings
 
 
 def test_a_job_gives_back_its_member():

@@ -26,7 +26,7 @@ def batches(monkeypatch):
     stubs = {
         "green": lambda images: red_channel(images[..., 1:]),
         "windowed": lambda images: (
-            red_channel(images) * np.linspace(0, 1, images.shape[1], dtype="f4")[:, None]
+            red_channel(images) * np.linspace(0, 1, images.shape[1], dtype="f4")[:, None, None]
         ),
         "broken": lambda images: 1 / 0,
     }
