@@ -43,7 +43,7 @@ def each(
 def in_order(
     pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], room: Callable[[], int]
 ) -> Iterator[Result]:
-    """`room` gives the most items that may be begun and not yet taken. The results end when it is 0."""
+    """`room` gives the most items that may be submitted but not yet yielded. Iteration ends when it is 0."""
     waiting = iter(items)
     begun: deque[Future[Result]] = deque()
     while True:

@@ -230,8 +230,8 @@ def assemble(
 ) -> None:
     """Write the RUN folder to `out`, or else as the `run` artifact. Never cache it.
 
-    `dataset` is not read. The launcher finds an earlier run's artifacts only if some input begins with
-    one, and the dataset is an earlier run's whenever any member is.
+    `dataset` is not read. Kubeflow's launcher can download cached artifacts in a list only if the first
+    artifact of some input is cached too, and the dataset is cached whenever any member is.
     """
     from roadseg_pipelines.step import step
 

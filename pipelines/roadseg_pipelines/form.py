@@ -34,7 +34,7 @@ def settings_for(model: str, config: str, assignments: list[str], gpu: bool = Fa
     """A RUN predicts as it was made to, unless `config` takes the place of its settings."""
     if model and not config.strip() and is_run(model):
         own = load_settings(config=storage.join(model, CONFIG))
-        # These belong to where it trained, the machine that it ran on and the test images that it had.
+        # The area, device and sample submission describe the training run, not this prediction.
         config = own.model_dump_json(exclude={"area": True, "device": True, "export": {"sample_submission"}})
     return read_form("default", config, {}, assignments, gpu)
 
@@ -51,7 +51,7 @@ def typed(name: str, value: Any, kind: Any) -> Any:
 
 
 def asks_for_gpu(gpu_count: str, gpu_type: str) -> bool:
-    """With both empty, only GKE is asked for one. Another cluster may have none, and pods would wait."""
+    """With both fields empty, a GPU is requested only on GKE. Elsewhere pods might wait for ever."""
     count = gpu_count.strip()
     if count not in ("", "0", "1"):
         raise InputError(
@@ -62,7 +62,7 @@ def asks_for_gpu(gpu_count: str, gpu_type: str) -> bool:
 
 
 def nodes_for(settings: Settings, gpu_count: str, gpu_type: str, spot: bool) -> NodeRequest:
-    """For settings that the form gave. A count that is left empty follows their `device`."""
+    """What train and predict request of their nodes. An empty `gpu_count` follows `settings.device`."""
     count, needs_gpu = gpu_count.strip(), settings.device == "gpu"
     if count == "0" and needs_gpu:
         raise InputError("gpu_count is 0, but the settings have device=gpu. Give gpu_count=1, or device=cpu.")

@@ -19,7 +19,7 @@ def form_of(first: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def pipeline(name: str, first: Callable[..., Any]) -> Callable[[Graph], Callable[[Cluster | None], Any]]:
-    """Turns a graph into a function from a cluster, or None for this machine, to the pipeline."""
+    """A decorator. Its result takes a Cluster, or None for a local run, and builds the KFP pipeline."""
 
     def for_cluster(graph: Graph, cluster: Cluster | None) -> Any:
         fields = form_of(first)

@@ -41,7 +41,7 @@ class RunFolder(NamedTuple):
 
 
 def join_generation(artifact_uri: str, content: bytes) -> str:
-    """Write a run's first artifact, whose loss will show that the run was deleted. Gives its generation."""
+    """Write the run's first artifact, as a marker that its files exist. Returns the cache generation."""
     run = RunFolder.of(artifact_uri)
     # The launcher would upload it only after this step, when another run may already have looked for it.
     storage.write_bytes(artifact_uri, content)

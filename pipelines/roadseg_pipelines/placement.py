@@ -24,7 +24,7 @@ STORAGE_VARIABLES = (
 )
 KUBEFLOW_SECRET = "mlpipeline-minio-artifact"
 KUBEFLOW_KEYS = {"accesskey": "MINIO_ACCESS_KEY", "secretkey": "MINIO_SECRET_KEY"}
-"""Those of Kubeflow's own store, which holds a stock pipeline root."""
+"""The keys of Kubeflow's own object store, which holds the default pipeline root."""
 RETRIES = 5
 GPU_STEPS = ("train", "predict")
 FETCHING_STEPS = ("fetch", "gather")
@@ -71,7 +71,7 @@ def component(function: Callable[..., Any], cluster: Cluster) -> Any:
 
 
 class Steps:
-    """Adds steps to the pipeline being built. Without a cluster, as in a local run, they stay bare."""
+    """Adds steps to the pipeline being built. In a local run they get no resources or retries."""
 
     def __init__(self, cluster: Cluster | None) -> None:
         self._cluster = cluster
@@ -92,7 +92,7 @@ class Steps:
     def _place(self, task: Any, name: str, cluster: Cluster) -> None:
         # The stock policy retries only pods that vanish, as evicted ones do.
         policy = "Always" if cluster.retry_preempted and name in GPU_STEPS else None
-        # Argo sits out the pause even when it will not retry, so a long one would delay every failure.
+        # Argo waits for the back-off even when it will not retry, so a long one would delay every failure.
         # The time limit counts from the first attempt, so the default hour would end a training.
         task.set_retry(RETRIES, backoff_duration="1s", backoff_max_duration="604800s", policy=policy)
         keys = STORAGE_VARIABLES + (tuple(SECRET_VARIABLES) if name in FETCHING_STEPS else ())

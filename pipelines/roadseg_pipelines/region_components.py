@@ -90,7 +90,7 @@ def join(
     imagery: Input[Dataset] = None,
     job: str = "{}",
 ) -> None:
-    """Join the shards' predictions into whole maps. `imagery` is here as `dataset` is in `assemble`."""
+    """Join the shards' predictions into whole maps. `imagery` is not read: see `assemble`'s `dataset`."""
     from roadseg_pipelines.step import step
 
     with step("join", job, predictions, inputs=shards) as given:

@@ -67,7 +67,7 @@ def step(
 
 
 def _check_inputs(inputs: Iterable["Artifact | None"]) -> None:
-    """The launcher takes a deleted artifact for an empty one."""
+    """Fail on a deleted input, which Kubeflow's launcher passes on as if it were empty."""
     for artifact in inputs:
         if artifact and storage.is_remote(artifact.uri) and not Path(artifact.path).exists():
             end_generations(artifact.uri)
@@ -95,7 +95,7 @@ def require_buckets(artifact: "Artifact", **paths: str) -> None:
 
 
 def begin_run(settings: Settings, resolved: "Artifact") -> Callable[[Job], str]:
-    """Write the settings as the run's first artifact. Gives the function that makes a job a parameter."""
+    """Write the settings as the run's first artifact. Returns a function from a job to its JSON."""
     content = settings.model_dump_json(indent=1).encode()
     Path(resolved.path).write_bytes(content)
     generation = join_generation(resolved.uri, content) if storage.is_remote(resolved.uri) else ""

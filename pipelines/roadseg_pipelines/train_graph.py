@@ -27,7 +27,7 @@ def train_pipeline(steps: Steps, form: Any, jobs: Any) -> None:
         ).output
 
     def members() -> dict[str, Any]:
-        """The compiler changes each Collected that it meets, so none can be used twice."""
+        """Make new Collected objects for each step, as kfp's compiler modifies those that it meets."""
         return {"models": dsl.Collected(model), "predictions": dsl.Collected(predicted)}
 
     mean = steps.add(

@@ -16,7 +16,7 @@ def copy_files(source: storage.Uri, names: Iterable[str], folder: Path) -> None:
 
 
 def copy_artifact(source: storage.Uri, folder: Path) -> None:
-    """Without the user's own files beside it, where a ledger tells them apart."""
+    """Copy the files that the ledger names, or all files if there is no ledger."""
     published = read_ledger(storage.join(source, LEDGER))[0].digests
     copy_files(source, [n for n in storage.list_files(source) if n in published or not published], folder)
 

@@ -16,8 +16,8 @@ def check_destination(
 ) -> None:
     """Refuse a folder in which the output would replace a file that roadseg did not write.
 
-    `names` are the output's top-level files and folders, as far as they are known. `spared` are files
-    that it will hold as they are.
+    `names` are the output's top-level files and folders, as far as they are known. `spared` are
+    existing files that the new output keeps unchanged.
     """
     if storage.file_size(out) is not None:
         raise InputError(f"{out} is a file. Give --out a folder.")

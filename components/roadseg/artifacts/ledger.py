@@ -21,7 +21,7 @@ class Ledger(BaseModel):
     """Of the artifact; None for plain files."""
     finished: bool = True
     claim: str = ""
-    """Unique to an unfinished publishing. On S3, equal ledgers can have the same generation."""
+    """A random id while publishing, as on S3 two ledgers with equal content can share a generation."""
     digests: dict[str, list[str]] = {}
     """By file name. Until publishing ends, a file may have its earlier content or its new one."""
 
@@ -56,7 +56,7 @@ def ledger_of_file(name: str) -> str:
 
 
 def read_ledger(uri: str) -> tuple[Ledger, Generation]:
-    """The ledger and its generation. One that is absent or damaged vouches for no file."""
+    """The ledger and its generation. An absent or damaged ledger reads as an empty one."""
     entry = storage.stat(uri)
     if entry is None:
         return Ledger(), ABSENT

@@ -1,7 +1,7 @@
 """What every artifact shares: a folder whose manifest.json names its kind, format version and files.
 
-`files` gives each file's size, which tells a copy that was cut off. An artifact inside another
-answers for its own files: the outer one lists only its manifest.
+`files` gives each file's size, by which a truncated copy is detected. A nested artifact checks its own
+files, so the outer one lists only the nested manifest.
 """
 
 import json
@@ -45,7 +45,7 @@ def _header(folder: storage.Uri, content: bytes) -> _Header | None:
 def kind_of(uri: storage.Uri) -> str | None:
     """The kind of the artifact at a URI, or None if there is none.
 
-    What a killed step left is refused, so that nobody takes it for a plain folder of images.
+    A half-published folder raises InputError, so that it is not taken for a plain folder of images.
     """
     content = _content(uri)
     if content is None:

@@ -48,7 +48,7 @@ class PredictionsManifest(Manifest):
 
 
 class MasksManifest(Manifest):
-    """Of a folder of exported masks, which lie beside it and are read like any other tool's."""
+    """The manifest of a folder of exported masks. They are read like any other tool's masks."""
 
     KIND = "masks"
     VERSION = 1
@@ -91,7 +91,7 @@ class Predictions:
 
 @contextmanager
 def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
-    """Of a predictions artifact, which may be a shard."""
+    """Open a predictions artifact, which may be one shard of a region."""
     manifest = PredictionsManifest.read(uri)
     if not all(map(stays_inside, manifest.maps)):
         raise InputError(f"{uri} names a map outside itself. Copy it again, or predict again.")

@@ -1,4 +1,4 @@
-"""Put finished outputs in place, whole or not at all, and never over a stranger's files.
+"""Put finished outputs in place, whole or not at all, and never over files that roadseg did not write.
 
 On a disk, a lock keeps a second writer out. In a bucket a lock would outlive a killed pod, so the
 writer that claimed the ledger last wins: every change names the generation that it replaces, and
@@ -84,12 +84,12 @@ def _publish(
     # An edited file that is written again as it is loses nothing.
     Ledger(digests={name: either[name] for name in earlier.digests}).refuse_overwriting(folder, in_the_way)
     claim = record(Ledger(kind=final.kind, finished=False, claim=uuid.uuid4().hex, digests=either), claim)
-    # Generations seen while the claim stands are older than anything that a later writer puts there.
+    # If the ledger is still ours after this listing, no later writer's file can be among these generations.
     generations = {entry.name: entry.generation for entry in look() if entry.name in names}
     if read_ledger(ledger_uri)[1] != claim:
         raise OtherWriterError(folder)
 
-    # Manifests go from the outside in, and come back from the inside out.
+    # Remove outer manifests first and write them last, so that no reader finds one with files missing.
     for name in sorted(filter(is_manifest, generations), key=len):
         drop(name)
     stale = generations.keys() - digests.keys()

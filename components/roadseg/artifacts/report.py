@@ -46,7 +46,7 @@ class MemberResult(Result):
     net: str
     weight: float
     ensemble_on_same_images: Scores
-    """With folds each member has its own images, and this is the only score to hold its own against."""
+    """The ensemble's scores on this member's validation images. With folds, only these are comparable."""
 
 
 class Metrics(Result):

@@ -20,7 +20,7 @@ class Place(BaseModel):
     disagreement: float
     """Mean of the disagreement map, 0..1. Nodata, and what a place at the edge lacks, count as 0."""
     doubt: float
-    """Mean of 4p(1-p) for the ensemble's probability p, likewise. It decides where members agree."""
+    """Mean of 4p(1-p) for the ensemble's probability p, likewise. It breaks ties in `disagreement`."""
     longitude: float | None = None
     latitude: float | None = None
     """Of the centre, if the image is georeferenced."""

@@ -11,7 +11,7 @@ from roadseg.settings.run import Settings
 
 
 def kept_config(out: storage.Uri, settings: Settings) -> dict[str, bytes]:
-    """The earlier run's file by name, if it gives these very settings. The new run keeps it."""
+    """The existing config.json as {name: content} if it gives these settings, so that edits survive."""
     uri = storage.join(out, CONFIG)
     written = read_ledger(storage.join(out, LEDGER))[0].digests.get(CONFIG)
     if not written or not (entry := storage.stat(uri)) or not entry.size_bytes:

@@ -13,7 +13,7 @@ class LabelClass(BaseModel):
 
     name: str
     values: tuple[int, ...] = ()
-    """What stands for the class in the user's masks, if the user said so."""
+    """The class's pixel values in the user's masks, if the settings name them."""
 
 
 class LabelSchema(BaseModel):
@@ -23,11 +23,11 @@ class LabelSchema(BaseModel):
     """Chooses the task."""
     classes: tuple[LabelClass, ...]
     ignored_values: tuple[int, ...] = ()
-    """What stands for unlabelled pixels in the user's masks."""
+    """The pixel values that mean "unlabelled" in the user's masks."""
 
     @property
     def meaning(self) -> str:
-        """Equal for labels that teach the same thing, however their files spell it."""
+        """The kind and class names. Schemas are compatible if this is equal, whatever their mask values."""
         return f"{self.kind} ({', '.join(label.name for label in self.classes)})"
 
 

@@ -57,7 +57,7 @@ def open_versions(folder: Path, shard: Shard) -> Bytes:
 
 
 def split_targets(pixels: Bytes, bands: int) -> tuple[Bytes, Bytes]:
-    """A version, or a crop of one, as image and targets. NumPy would copy them a few bytes at a time."""
+    """Split the channels into image and targets. OpenCV does this much faster than NumPy's slicing."""
     height, width, channels = pixels.shape
     image, targets = (np.empty((height, width, count), np.uint8) for count in (bands, channels - bands))
     cv2.mixChannels([pixels], [image, targets], np.arange(channels).repeat(2).tolist())

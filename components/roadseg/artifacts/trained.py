@@ -18,7 +18,7 @@ class Trained(NamedTuple):
 
     @property
     def sources(self) -> list[str]:
-        """All that predicting reads. The rest of a RUN may change freely."""
+        """The URIs that prediction reads. Changes to the rest of a RUN do not invalidate cached steps."""
         return [storage.join(self.uri, MANIFEST), *self.weights] if self.run else [self.uri]
 
     def first_model(self) -> ModelManifest:

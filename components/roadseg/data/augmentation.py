@@ -27,7 +27,7 @@ def _resampling(blend_targets: bool, chance: float = 1) -> dict[str, Any]:
 def warped_copies(
     image: Bytes, targets: Bytes, kind: str, blend_targets: bool, seed: int, count: int
 ) -> list[Bytes]:
-    """Each has the image's bands, then the targets."""
+    """Each copy has the image's bands first, then the target channels."""
     transform = _warp(kind, _resampling(blend_targets))
     transform.set_random_seed(seed)
     if blend_targets:  # As one array, both get the very same interpolation.
@@ -61,7 +61,7 @@ def geometry_jitter(kind: str, blend_targets: bool) -> alb.Compose:
 
 
 def colour_jitter(kind: str) -> alb.Compose:
-    """For three bands."""
+    """The transform takes exactly three bands, as RGB."""
     steps = {
         "full": [
             # Wide enough to cover the haze and colour casts of other cities' imagery.

@@ -1,4 +1,4 @@
-"""Objects as files for GDAL, which swallows what a reader raises and would call the file damaged."""
+"""Bucket objects as files for GDAL, which swallows a reader's exceptions and reports a damaged file."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from roadseg.storage import without_dots
 
 @contextmanager
 def raising_first(failures: Sequence[Exception]) -> Iterator[None]:
-    """A failed request outranks whatever GDAL made of the missing bytes."""
+    """Raise the first failed request, in place of GDAL's own error or result for the missing bytes."""
     try:
         yield
     finally:
@@ -21,7 +21,7 @@ def raising_first(failures: Sequence[Exception]) -> Iterator[None]:
 
 
 def open_for_gdal(failures: list[Exception], uri: str, mode: str = "rb") -> io.RawIOBase:
-    """A failure ends the file and waits in `failures`."""
+    """A failed request is added to `failures`, and GDAL sees the end of the file."""
     uri = without_dots(uri)
     try:
         # rasterio tries an opener out on a made-up local name, and GDAL looks for many sidecars.

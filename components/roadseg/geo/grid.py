@@ -103,7 +103,7 @@ class Grid:
         return np.array([[0, 0], [self.width, 0], [self.width, self.height], [0, self.height]], np.float64)
 
     def at_resolution(self, resolution_m: float | None) -> "Grid":
-        """The same extent in square pixels of that ground size; this grid if it is close, or unplaced."""
+        """The same extent in square pixels of that ground size; this grid if it is close or has no CRS."""
         if resolution_m is None or self.transform is None:
             return self
         scale_x, scale_y = np.linalg.norm(self.metres_per_pixel, axis=0) / resolution_m
@@ -141,7 +141,7 @@ class ArrayReader:
 
 
 def all_valid(*tests: Flags | None) -> Flags | None:
-    """The pixels that pass every test, where None passes all."""
+    """The pixels that are valid in every mask. None stands for a mask that is valid everywhere."""
     applied = [test for test in tests if test is not None]
     return reduce(np.logical_and, applied) if applied else None
 

@@ -22,7 +22,8 @@ RGB = (1, 2, 3)
 PROBE_PX = 256
 PROBES_PER_SIDE = 6
 SAMPLE_PIXELS = 100_000
-# Snow or water does not make a whole scene this many times brighter or darker; another unit does.
+# A scene this many times brighter or darker than the training data must be in other units. Snow or
+# water cannot explain it.
 MAX_BRIGHTER, MAX_DARKER = 8, 100
 
 
@@ -67,7 +68,7 @@ class StoredScene:
     def sample(self) -> np.ndarray:
         """Valid values from all over the scene, as pixels x bands."""
         values = self._valid_values(self._probes())
-        if not values.size:  # The imagery may be a sliver in a sea of nodata.
+        if not values.size:  # The probes can miss a narrow strip of imagery amid nodata.
             found = (self._valid_values([window]) for window in self.grid.blocks(4 * PROBE_PX))
             values = next((block for block in found if block.size), values)
         return values[:: len(values) // SAMPLE_PIXELS + 1].copy()
@@ -108,7 +109,7 @@ class StoredScene:
 
     @cached_property
     def _alpha_is_transparency(self) -> bool:
-        """Transparency is one level but for its edges. Infrared that is labelled alpha is a picture."""
+        """True alpha is nearly constant, whereas an infrared band that is labelled alpha varies."""
         alpha = np.concatenate([self._read_stored(window)[..., -1].ravel() for window in self._probes()])
         visible = alpha[alpha > 0]
         return not visible.size or bool(np.mean(visible == visible.max()) > 0.5)

@@ -22,7 +22,7 @@ from roadseg.geo.grid import Grid, Window
 
 
 class Checksums:
-    """Of the windows of one file. Each is written once."""
+    """Checksums of the windows written to one file. No window may be written twice."""
 
     def __init__(self) -> None:
         self._sums: dict[Window, int] = {}

@@ -2,7 +2,7 @@
 
 Keras spells normalisation, GELU and Adam as chains of small operations, each a pass over memory. GPUs fuse
 those through XLA; on a CPU, XLA's convolutions are slow, so only these parts are fused. Each class keeps
-its parent's weights, and replaces a layer only if `computes` says that it has the layer's options. Stored
+its parent's weights, and replaces a layer only if `computes` accepts that layer's options. Stored
 models hold the parents. One result differs from the parent's: see `_BatchNorm`.
 """
 

@@ -44,7 +44,7 @@ def scaled(side_px: int, scale: float) -> int:
 
 
 def resize(pixels: np.ndarray, height: int, width: int, blend: bool = True) -> np.ndarray:
-    """Resize height x width x channels, alike in training and prediction. Class ids must not `blend`."""
+    """Resize height x width x channels, alike in training and prediction. Class ids need `blend=False`."""
     if pixels.shape[:2] == (height, width):
         return pixels
     if not blend:

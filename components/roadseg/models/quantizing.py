@@ -61,7 +61,7 @@ def _quantize(model: Any, images: Sequence[Bytes]) -> None:
 
 
 def _input_ranges(model: Any, layers: Sequence[Any], images: Sequence[Bytes]) -> list[tuple[Floats, Floats]]:
-    """The lowest and highest value of each channel, taking in 0. Each is 1 x channels x 1 x 1."""
+    """Each channel's lowest and highest value, widened to include 0. Each is 1 x channels x 1 x 1."""
     openvino = import_openvino()
     ends = [
         reduce(layer.input_value(0), [0, 2, 3], True)
@@ -80,10 +80,10 @@ def _replace(layer: Any, low: Floats, high: Floats) -> None:
     """Each input channel becomes `(byte - zero) * step`, with zero and step folded into the weights."""
     openvino = import_openvino()
     ops = openvino.opset13
-    # A channel that is silent on these images may not be on others.
+    # A channel that is zero on the calibration images may not be on others, so each gets a least range.
     span = np.maximum(high - low, max((high - low).max() / 100, 1e-6))
-    # A step for each channel burdens the weights, and one for all drowns quiet channels. Meet halfway
-    # (SmoothQuant, Xiao et al. 2023).
+    # Per-channel scales move the quantisation error into the weights, and one shared scale rounds small
+    # channels to zero. Take their geometric mean (SmoothQuant, Xiao et al. 2023).
     step = _HEADROOM * np.sqrt(span * span.max()) / 255
     zero = np.rint(-low / span * 255)  # The byte that stands for 0.
     as_bytes = ops.fake_quantize(

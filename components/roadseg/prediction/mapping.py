@@ -40,7 +40,7 @@ def write_maps(
         def submit(batch: Bytes) -> Future[Floats]:
             return network.submit(averaged, batch)
 
-        # Without the network, the other threads fail at their next window instead of finishing a scene.
+        # Shutting the network's thread down stops the others at their next window, not after a scene.
         interrupt = partial(network.shutdown, wait=False, cancel_futures=True)
         for done, file in enumerate(
             each(

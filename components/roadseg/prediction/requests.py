@@ -26,7 +26,7 @@ class MapRequest:
     name: str
     open: Callable[[], AbstractContextManager[Reader]]
     scale: Callable[[Grid], tuple[float, float]]
-    """The scene's pixels to one of the model's, down and across."""
+    """How many scene pixels make one model pixel, vertically and horizontally."""
     share: tuple[float, float] = (0, 1)
     """From where to where to predict, as shares of the scene's height."""
 
@@ -48,11 +48,11 @@ def image_requests(
 
 @contextmanager
 def validation_requests(dataset: storage.Uri, model: ModelManifest) -> Iterator[list[MapRequest]]:
-    """The main items of whose ground the model saw nothing in training."""
+    """Requests for the dataset's main items whose group the model never trained on."""
     manifest, trained_on = DatasetManifest.read(dataset), set(model.trained_on)
     seen = {item.group for item in manifest.items if item.digest in trained_on}
     items = [item for item in manifest.items if item.role == "main" and item.group not in seen]
-    # A digest cannot tell other ground from the same ground cut, scaled or saved in another way.
+    # Training images that this dataset lacks may be its own ground, cropped, scaled or saved anew.
     if items and (unknown := trained_on.difference(item.digest for item in manifest.items)):
         log.warning(
             "This model cannot be validated: it trained on %d images that this dataset lacks, which may "

@@ -1,4 +1,4 @@
-"""Predict an image of any size, window by window, holding only the overlaps that are still open."""
+"""Predict an image of any size, window by window, keeping only unfinished overlaps in memory."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -40,7 +40,7 @@ class _Window:
 def predict_blocks(
     scene: Reader, rows: list[Span], columns: list[Span], submit: Submit, channels: int
 ) -> Iterator[Block]:
-    """Each pixel's blended probability, once. Rows that an omitted span also covers are incomplete."""
+    """Yield blended blocks that do not overlap. Pixels shared with a span not in `rows` are incomplete."""
     beside = np.zeros((0, 0, channels), np.float32)
     above: dict[int, Floats] = {}
     for window, probabilities in _predicted(scene, rows, columns, submit, channels):

@@ -1,4 +1,4 @@
-"""Where the windows lie along one axis of an image, and what each counts for where they overlap."""
+"""Where the windows lie along one axis of an image, and their blending weights where they overlap."""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Span:
 
     start: int
     weights: Floats
-    """At each pixel, those of all the spans sum to 1."""
+    """Blending weights. At each pixel, the weights of all spans sum to 1."""
     done: int
     """How many of its first pixels no later span covers."""
     model_px: int

@@ -16,8 +16,8 @@ _FOLD_SHARPNESS = 4
 def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Counts]) -> list[float]:
     """From each member's patch levels on the images that it was validated on.
 
-    A weight is (least error / own error) to some power, with error = 1 - F1. That leaves one number to
-    fit, which a dozen images can bear; fitting each weight freely would follow their noise.
+    A weight is (least error / own error) to some power, with error = 1 - F1. Only the power is fitted,
+    as a free weight for each member would overfit a dozen validation images.
     """
     shared = [name for name in truth if all(name in member for member in members)]
     if not shared:
@@ -29,7 +29,7 @@ def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Cou
     tried = [
         _error(np.average(levels, 0, weights).round().astype(np.int64), wanted) for weights in candidates
     ]
-    # Take the most even candidate whose error is within sampling noise of the best. Even weights generalise.
+    # Of the candidates within sampling noise of the best, take the most uniform, as it overfits least.
     roads = max(int(road_patches(wanted, PATCH_THRESHOLD).sum()), 1)
     enough = min(tried) + (np.sqrt(min(tried) * roads) / 2 + 1) / roads
     return next(weights for weights, error in zip(candidates, tried, strict=True) if error <= enough)

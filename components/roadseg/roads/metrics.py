@@ -73,7 +73,7 @@ class Confusion:
 
     @property
     def has_road(self) -> bool:
-        """Whether the truth has any."""
+        """Whether the labels hold any road."""
         return bool(self._pixels[1].any() or self._patches[1].any())
 
     def scores(self, thresholds: Thresholds = DEFAULT_THRESHOLDS) -> dict[str, float]:
@@ -91,7 +91,7 @@ class Confusion:
         return {"patch": _best(self._patches, PATCH_THRESHOLD), "pixel": _best(self._pixels, PIXEL_THRESHOLD)}
 
     def best_iou(self) -> float:
-        """At the best threshold: a fixed one would score a young network 0 and stop it early."""
+        """Pixel IoU at the best threshold. A fixed one would score early epochs 0 and stop the training."""
         return self.scores(self.best_thresholds())["pixel_iou"]
 
 

@@ -35,7 +35,7 @@ def load_settings(
     try:
         return Settings.model_validate(_resolve_members(merged, given))
     except ValidationError as error:
-        # Members mostly share their keys, so the first that fails speaks for all.
+        # Members mostly share their keys, so only the first failing member's errors are shown.
         first = next((e["loc"][:2] for e in error.errors() if e["loc"][:1] == ("members",)), None)
         errors = [e for e in error.errors() if e["loc"][:1] != ("members",) or e["loc"][:2] == first]
         raise InputError("\n".join(_explain(details, merged) for details in errors)) from None
@@ -122,7 +122,7 @@ def _keys(value: Any) -> set[str]:
 
 
 def _whole(value: Any) -> int | None:
-    """As validation will read it, which also takes 2.0 and +2. What is not one is left for it to report."""
+    """The value as a whole number, such as 2.0 or +2. Anything else gives None, and validation reports it."""
     try:
         return _WHOLE.validate_python(value)
     except ValidationError:

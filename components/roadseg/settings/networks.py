@@ -24,7 +24,7 @@ class Network(NamedTuple):
     imagenet: KerasWeights | TimmWeights | None = None
     has_paper_decoder: bool = False
     int8: bool = False
-    """Whether an 8-bit graph pays. ConvNeXt's would load half as fast, and ResNet-18's drifts by 3%."""
+    """Whether to store an 8-bit graph. ConvNeXt's loads half as fast; ResNet-18's changes maps by 3%."""
 
     def takes(self, setting: str) -> bool:
         """Whether one of a member's settings applies to this network."""

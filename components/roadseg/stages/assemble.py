@@ -57,7 +57,7 @@ def assemble(
 
 
 def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsManifest:
-    """Copy predictions into a folder, beside their task's files. The result has the thresholds in force."""
+    """Copy predictions and write the task's run files. Returns a manifest with the thresholds used."""
     manifest = PredictionsManifest.read(uri)
     copy_artifact(uri, folder / PREDICTIONS)
     task = task_for(manifest.labels)

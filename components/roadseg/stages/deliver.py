@@ -1,4 +1,4 @@
-"""Put a region's maps in one folder with what their task makes of them, such as the road graph."""
+"""Put a region's maps in one folder with their task's exports, such as the road graph."""
 
 from roadseg import storage
 from roadseg.artifacts.copying import copy_artifact

@@ -59,7 +59,7 @@ def vote(
     threshold: float = MAJORITY,
     sample_submission: str | None = None,
 ) -> None:
-    """Write the CSV in which road is what more than `threshold` of the files' total weight says."""
+    """Write a CSV by weighted vote: road needs more than `threshold` of the files' total weight."""
     if others := [str(uri) for uri in submissions if not is_submission(uri)]:
         raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
     with new_file(out) as path:

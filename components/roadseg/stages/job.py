@@ -25,7 +25,7 @@ class Job(BaseModel):
     sources: dict[str, str] = {}
     """The digest of each outside file or folder, by URI."""
     generation: str = ""
-    """Changes when results that a cluster's cache knows have been deleted."""
+    """Invalidates a cluster's cache: it changes once cached artifacts have been deleted from the bucket."""
     member: int | None = None
     part: tuple[int, int] | None = None
     """A region's shard: index and count."""

@@ -10,7 +10,7 @@ MAX_SHARDS = 1000
 
 
 def split(images: storage.Uri, shards: int) -> int:
-    """There are fewer than asked for if the images are too small to cut so often."""
+    """The number of shards: at most `shards`, and fewer if the images are too small for that many."""
     check_count(shards)
     strips = 0
     with find_images(images) as files:

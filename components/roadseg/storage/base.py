@@ -70,7 +70,7 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def md5_of(file: BinaryIO) -> str:
-    """MD5, as a bucket lists that for its objects. It tells changed files, and guards no secret."""
+    """MD5, as a bucket lists that for its objects. It only detects changes, and is not for security."""
     md5 = hashlib.md5(usedforsecurity=False)
     while chunk := file.read(1 << 20):
         md5.update(chunk)

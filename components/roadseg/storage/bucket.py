@@ -17,7 +17,7 @@ from roadseg.storage.scratch import temporary_folder
 
 DOWNLOAD_ATTEMPTS = 3
 UPLOAD_MARK = "roadseg-upload"
-"""Metadata that is new for each upload. If a reply is lost, the retry trips over that very upload."""
+"""Metadata with a unique id for each upload, by which a retry after a lost reply knows its own object."""
 
 Version = TypeVar("Version")
 """A service's description of one version of an object."""
@@ -33,7 +33,7 @@ def no_such_bucket(uri: object) -> InputError:
 
 
 class Bucket(ABC, Generic[Version]):
-    """A Store, given a service's requests. Its reads raise ReplacedError once their version is gone."""
+    """A Store built on a service's few requests. A read raises ReplacedError if its object is replaced."""
 
     @abstractmethod
     def _look_up(self, address: Address) -> Version | None: ...

@@ -119,7 +119,7 @@ def code_of(error: ClientError) -> str:
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, ClientError):
         return status_of(error) in (408, 429, 500, 502, 503, 504) or code_of(error) in _PASSING_CODES
-    # An untrusted certificate, or https:// to a plain server, stays so. A cut TLS stream does not.
+    # A retry can mend a cut TLS stream, but not an untrusted certificate or https:// to a plain server.
     lasting = isinstance(error, exceptions.SSLError) and any(
         reason in str(error) for reason in ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER")
     )

@@ -1,4 +1,4 @@
-"""Working folders that belong to one process at a time, and that a killed process does not leave for good."""
+"""Working folders that belong to one process at a time, and are cleaned up later if it is killed."""
 
 import fcntl
 import os

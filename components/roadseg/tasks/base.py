@@ -1,4 +1,4 @@
-"""What a task must say, for the stages to learn, judge and export it without knowing which it is."""
+"""The interface of a task, through which the stages train, evaluate and export any kind of labels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -34,7 +34,7 @@ class ValidationCase(NamedTuple):
     name: str
     sample: Sample
     maps: Mapping[int, Bytes]
-    """By member, of those that never trained on it."""
+    """The image's map from each member that never trained on it, by the member's index."""
 
 
 class Task(ABC):
@@ -62,7 +62,7 @@ class Task(ABC):
 
     @abstractmethod
     def loss(self, member: Member) -> "keras.losses.Loss":
-        """Of targets and logits."""
+        """A loss that takes the encoded targets and the network's logits."""
 
     @abstractmethod
     def activate(self, logits: Floats) -> Floats:
@@ -73,7 +73,7 @@ class Task(ABC):
 
     @abstractmethod
     def patch_targets(self, sample: Sample) -> tuple[Flags, Flags]:
-        """For the baselines, which say yes or no to each patch: whether it is labelled, and its answer."""
+        """The patch classifiers' targets: which patches are labelled, and which are positive."""
 
     @abstractmethod
     def member_weights(self, cases: Iterable[ValidationCase], member_count: int) -> list[float]: ...
@@ -83,7 +83,7 @@ class Task(ABC):
 
     @abstractmethod
     def as_exported(self, predictions: Predictions, settings: ExportSettings) -> Predictions:
-        """With the decision rule settled and any clean-up applied. The methods below take these."""
+        """The predictions with final thresholds and post-processing, as the methods below expect them."""
 
     @abstractmethod
     def evaluate(
@@ -102,11 +102,11 @@ class Task(ABC):
 
     @abstractmethod
     def write_run_files(self, predictions: Predictions, folder: Path, settings: ExportSettings) -> None:
-        """What a RUN holds beside a set of predictions."""
+        """Write the task's files for a RUN, such as submission.csv, beside a set of predictions."""
 
     @abstractmethod
     def write_region_files(self, predictions: Predictions, folder: Path, graph: GraphSettings) -> None:
-        """What a mapped region holds beside its predictions."""
+        """Write the task's files for a mapped region, such as the road graph, beside its predictions."""
 
     @abstractmethod
     def check_run_files(self, settings: ExportSettings, test_images: str) -> None:

@@ -1,4 +1,4 @@
-"""Roads: one label that covers part of each pixel, scored by patch and by pixel, and traced into a graph."""
+"""Roads: one class with soft labels, scored by patch and by pixel, and traced into a graph."""
 
 from collections.abc import Iterable
 from pathlib import Path

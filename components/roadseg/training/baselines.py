@@ -14,7 +14,7 @@ from roadseg.models.patch_classifier import MAX_DEPTH, PatchClassifier, patch_fe
 from roadseg.settings.training import Member
 from roadseg.training.samples import Samples
 
-# Ten features learn nothing from more, and memory stays flat.
+# A classifier on so few features gains nothing from more patches, and the limit bounds memory.
 MAX_PATCHES = 200_000
 
 

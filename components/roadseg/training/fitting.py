@@ -91,7 +91,7 @@ class Fitting:
         return validate(predictor, self.samples, self.validation).best_iou()
 
     def _checkpoint_key(self, policy: str) -> str:
-        """Of all that decides the weights: the data, the settings with their seed, and the code."""
+        """A digest of all that decides the weights: the data, the settings with their seed, and the code."""
         weights = self.member.weights
         start = [] if weights in ("imagenet", "none") else storage.file_digests(weights).values()
         code = map(code_digest, (__name__, "roadseg.tasks.table"))

@@ -29,20 +29,20 @@ class DataLoader:
         self.crop_px = min(member.crop_px, largest + -largest % SIDE_MULTIPLE_PX)
         crops = [max(height * width / self.crop_px**2, 1) for height, width in sizes]
         self.epoch_steps = max(math.ceil(sum(crops) / member.batch_size), member.epoch_steps)
-        # An image is drawn once a pass for each crop that it holds.
+        # In one pass over the data, an image is sampled once for each crop that fits in it.
         self._draws = [s for s, count in zip(shards, crops, strict=True) for _ in range(round(count))]
         self._per_thread = threading.local()
-        # Batches that are made ahead may be one pass further on.
+        # Two passes' orders are cached, as prefetched batches may already belong to the next pass.
         self._order = functools.lru_cache(2)(self._shuffle)
 
     def batches(self, first: int) -> Generator[Batch]:
-        """Batches without end, made ahead on threads."""
+        """An endless stream of batches from number `first` on, prefetched on threads."""
         ahead = 2 * min(thread_count(), MAX_THREADS) + 1
         with thread_pool() as pool:
             yield from in_order(pool, self.batch, itertools.count(first), lambda: ahead)
 
     def images(self) -> Iterator[Bytes]:
-        """Single samples without end."""
+        """An endless stream of single training images."""
         return (self._sample(number)[0] for number in itertools.count())
 
     def batch(self, step: int) -> Batch:

@@ -105,7 +105,7 @@ class Training:
     def _steps(self, phase: Phase) -> tuple[list[float], float]:
         """One epoch's losses, and its mean learning rate."""
         progress, losses, rates = self._progress, [], []
-        done = 0.0  # In planned steps: behind the time limit, each step stands for more than one.
+        done = 0.0  # Counts planned steps. When time is short, one real step counts as several.
         seconds_left = self._seconds_left()
         with closing(self.loaders[phase.role].batches(progress.step)) as batches:
             while done < phase.epoch_steps:
@@ -135,7 +135,7 @@ class Training:
         return (self.member.minutes or math.inf) * 60 - (time.monotonic() - self.started)
 
     def _out_of_time(self) -> bool:
-        # Every phase gets an epoch, however late.
+        # Every phase runs at least one epoch, even past the time limit.
         if late := self._progress.epoch > 0 and self._seconds_left() <= 0:
             log.info("Stopping at the time limit of %g minutes", self.member.minutes)
         return late

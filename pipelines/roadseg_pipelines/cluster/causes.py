@@ -22,7 +22,7 @@ def causes_of(client: kfp.Client, run: Any) -> tuple[str, ...]:
 
 
 def cause_in(log: str) -> str:
-    """The step's own message, or else that of the program around it."""
+    """The step's own error message, or else that of Kubeflow's launcher or driver."""
     if found := _OURS.search(log) or _LAUNCHERS.search(log):
         # A log can hold anything, and must not drive the user's terminal.
         text = "".join(c if c.isprintable() or c == "\n" else " " for c in found[1].strip())

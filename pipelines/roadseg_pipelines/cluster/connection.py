@@ -85,7 +85,7 @@ def _reason(error: ApiException) -> str:
 
 @contextmanager
 def explained(host: str) -> Iterator[None]:
-    """Around calls of kfp.Client, which also prints links where our results go."""
+    """Turn kfp.Client's errors into messages, and keep the links that it prints off standard output."""
     try:
         with redirect_stdout(io.StringIO()):
             yield

@@ -28,7 +28,7 @@ from roadseg.storage import exclusive_folder
 from roadseg_pipelines.step import CHECKPOINTS, DIGEST
 
 RESULTS_KEPT = 2
-"""Of each step, besides the one that a run is about to make."""
+"""How many cached results of each step are kept, besides the one that a run is about to make."""
 CHECKPOINT_DAYS = 7
 _NOTE = (
     "roadseg keeps finished steps and checkpoints here. Deleting the folder only costs a rerun its time.\n"
@@ -102,7 +102,7 @@ def claim_work(out: str, kind: str) -> Iterator[WorkFolder]:
 
 
 def drop_abandoned_checkpoints(out: str) -> None:
-    """A trainer deletes its own when it ends. One whose settings have changed never comes back for them."""
+    """Delete old checkpoints. A trainer deletes its own, unless its settings changed before it finished."""
     folder = storage.join(out, WORK, CHECKPOINTS)
     for entry in storage.walk(folder):
         if time.time() - entry.modified_s > CHECKPOINT_DAYS * 24 * 3600:

@@ -57,7 +57,7 @@ def _with_query(
     """The user's parameters override `defaults`, and `fixed` overrides theirs, in any letter case."""
     address = urlsplit(url)
     replaced = {*unset, *map(str.lower, fixed)}
-    # Kept as written, so that a {key} stays one.
+    # The user's parameters are not decoded, as encoding them again would spoil a {key} placeholder.
     given = {part: part.partition("=")[0].lower() for part in address.query.split("&") if part}
     kept = [part for part, name in given.items() if name not in replaced]
     added = {name: value for name, value in defaults.items() if name.lower() not in given.values()} | fixed

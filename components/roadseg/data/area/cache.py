@@ -17,7 +17,7 @@ class ReplyCache:
         self._guard = threading.Lock()
 
     def lock(self, request: str) -> threading.Lock:
-        """ArrayReader while fetching, as neighbouring samples may want one tile at the same moment."""
+        """Hold it while fetching, as neighbouring samples may want one tile at the same moment."""
         with self._guard:
             return self._locks.setdefault(request, threading.Lock())
 

@@ -52,7 +52,7 @@ def fetch_pairs(area: AreaSettings, folder: Path, cache: Uri | None) -> Fetched:
     kept, dropped = 0, Counter[str]()
 
     def room() -> int:
-        # Never more than are still wanted: the result and the bill do not depend on timing.
+        # Start no more samples than are still wanted, so that timing changes neither result nor cost.
         return min(selection.count - kept, _SAMPLES_AHEAD * area.concurrency)
 
     with _open_session(area, cache) as (session, stack):

@@ -18,7 +18,7 @@ from roadseg.errors import InputError
 from roadseg.settings.area import GOOGLE_KEY, GOOGLE_SIGNING_SECRET
 
 GOOGLE_URL = "https://maps.googleapis.com/maps/api/staticmap"
-# Later rules win.
+# A later style rule overrides an earlier one.
 ROAD_STYLES = (
     "feature:all|element:labels|visibility:off",
     "feature:all|element:geometry|color:0x000000",

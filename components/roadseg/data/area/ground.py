@@ -41,7 +41,8 @@ def _on_map(shapes: list[shapely.Geometry]) -> shapely.Geometry:
 
 def _read_polygons(uri: str) -> list[shapely.Geometry]:
     geometries, _, crs = read_features(uri)
-    # Boundary exports often carry a point for the label. A line may be an outline that was meant to count.
+    # Points are dropped, as boundary files often have one to place a name. Lines are refused below, as
+    # one may be an outline that the user meant as an area.
     shapes = geometries[shapely.get_dimensions(geometries) > 0]
     if not len(shapes) or not shapely.area(shapely.make_valid(shapes)).all():
         raise InputError(f"{uri} is empty, or has lines in place of polygons. Draw the area as polygons.")

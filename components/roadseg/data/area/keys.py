@@ -1,4 +1,4 @@
-"""Keys come from the environment, and are struck from whatever may be shown or stored."""
+"""API keys come from the environment, and are redacted from whatever may be shown or stored."""
 
 import logging
 import os

@@ -15,7 +15,7 @@ from roadseg.geo.geotiff import MAX_SCENE_PIXELS
 from roadseg.geo.grid import Grid, Window
 from roadseg.settings.area import AreaSettings
 
-# In less, a placeholder cannot be told from a flat roof.
+# In a smaller block, a service's placeholder picture cannot be told from a flat roof.
 _MIN_BLOCK_PX = 256
 
 
@@ -37,7 +37,7 @@ class Mosaic:
         self.tile_px = min(self._first.side_px, 512)
 
     def blocks(self) -> Iterator[Window]:
-        """Those that touch the area."""
+        """The blocks that touch the area."""
         for window in self.grid.blocks(self._first.side_px):
             if self._ground.intersects(shapely.box(*self.cell(window).bounds())):
                 yield window

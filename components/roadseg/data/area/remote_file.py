@@ -37,7 +37,7 @@ class RemoteFile:
 
 
 class RangeReader(io.RawIOBase):
-    """GDAL swallows what a reader raises, so a failure ends the file and waits in `failures`."""
+    """GDAL swallows a reader's exceptions, so they are added to `failures` and read as end of file."""
 
     def __init__(self, file: RemoteFile, failures: list[Exception]) -> None:
         self._file = file

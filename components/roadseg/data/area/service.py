@@ -97,7 +97,7 @@ class Service:
             return parsed
 
     def ask(self, request: Request, parse: Callable[[httpx.Headers, bytes], Parsed]) -> Parsed:
-        """Like `fetch`, but past the cache."""
+        """Like `fetch`, but it neither reads nor fills the cache."""
         area = self._session.area
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((BadReplyError, httpx.RequestError)),

@@ -23,7 +23,7 @@ def signature(image: Bytes) -> np.ndarray:
 
 
 def duplicate_pairs(folder: Path, items: Sequence[Item], signatures: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Indices of items with the same picture. Signatures only nominate; the fine detail decides."""
+    """Indices of items with the same picture. Signatures find candidates, and detail confirms them."""
 
     @lru_cache(maxsize=1024)
     def detail(index: int) -> np.ndarray:
@@ -48,7 +48,7 @@ def _grey(image: Bytes) -> np.ndarray:
 
 
 def _detail(image: Bytes) -> np.ndarray:
-    """Edges and texture at unit length, each counted alike so that one shared road cannot decide."""
+    """Edges and texture as a unit vector. Strong edges count no more, so one shared road is no match."""
     small = cv2.resize(_grey(image), (DETAIL_PX, DETAIL_PX), interpolation=cv2.INTER_AREA)
     detail = np.clip(small - cv2.blur(small, (3, 3)), -8, 8)
     return np.asarray(detail / max(float(np.linalg.norm(detail)), 1e-6))

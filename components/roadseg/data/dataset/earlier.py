@@ -11,7 +11,7 @@ from roadseg.threads import each
 
 
 def copy_items(root: str, manifest: DatasetManifest, role: Role, folder: Path) -> list[Tile]:
-    """As main data, the dataset keeps its own additional items as such."""
+    """If `role` is main, the dataset's additional items stay additional."""
 
     def copy(item: Item) -> Tile:
         name, group = name_in_role(item.name, role), name_in_role(item.group, role)
@@ -23,7 +23,7 @@ def copy_items(root: str, manifest: DatasetManifest, role: Role, folder: Path) -
 
 
 def conflicts(root: str, own: Imagery, role: Role, chosen: Imagery, settings: DataSettings) -> Iterator[str]:
-    """Finished items cannot follow a setting, or other data, that asks for different imagery."""
+    """Error messages for settings or other data that need different imagery than the stored items have."""
     if len(own.bands) != len(chosen.bands):
         yield (
             f"{root} has {len(own.bands)} band(s), and the main data {len(chosen.bands)}. "

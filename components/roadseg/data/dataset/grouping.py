@@ -48,7 +48,7 @@ def group_tiles(folder: Path, tiles: Sequence[Tile]) -> Grouping:
     leaders = _leaders(main_count, (link for link in links if link[1] < main_count))
     _cut_into_strips(items, leaders, sorted(shared))
 
-    # Additional items are never validated on, so they follow a main group and never join two.
+    # Additional items are never validated on, so each may join a main group but never merges two.
     touched = defaultdict(set)
     for first, second in links:
         if first < main_count <= second and leaders[first] is not None:

@@ -96,7 +96,7 @@ class Tiler(NamedTuple):
             return []
 
     def _pieces(self, name: str, grid: Grid) -> Iterator[tuple[str, str, Window]]:
-        """Each tile's name, group and window. Tiles are of one size to a pixel, and do not overlap."""
+        """Each tile's name, group and window. Sizes differ by a pixel at most, and no tiles overlap."""
         rows, columns = tile_counts(grid, self.tile_px)
         for row, column in itertools.product(range(rows), range(columns)):
             top, bottom = (grid.height * edge // rows for edge in (row, row + 1))

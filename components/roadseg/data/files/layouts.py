@@ -51,7 +51,7 @@ def find_collections(rasters: Sequence[str], vectors: Sequence[str]) -> list[Col
         if found and taken.isdisjoint(found):
             collections.append(Collection(images, found, _within(labels, below[labels])))
             taken.update(found, below[labels])
-    # Beside folders of masks, a loose vector file is an outline or an index sooner than labels.
+    # Beside folders of masks, a loose vector file is more likely an outline or an index than labels.
     loose_vectors = set() if collections else is_vector
     for folder in sorted(below, key=lambda name: -len(PurePosixPath(name).parts)):
         free = [path for path in below[folder] if path not in taken]

@@ -79,7 +79,7 @@ def _classes(
 
 
 def _count(values: np.ndarray) -> dict[float, int]:
-    """Of every value but 0."""
+    """How often each value other than 0 occurs."""
     if values.dtype == np.uint8:
         counts = np.bincount(values[values > 0])
         return dict(zip(np.flatnonzero(counts).tolist(), counts[counts > 0].tolist(), strict=True))

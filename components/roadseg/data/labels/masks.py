@@ -120,7 +120,7 @@ class Mask:
 
     @cached_property
     def _alpha_use(self) -> str | None:
-        """Roads may be drawn on a transparent sheet: in black, only the alpha band shows them."""
+        """Roads may be drawn on a transparent background. If they are black, only alpha shows them."""
         opaque = visible = lit = 0
         for stored in self._blocks():
             alpha = stored[..., -1]

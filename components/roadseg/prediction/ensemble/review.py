@@ -52,7 +52,7 @@ def _best_places(folder: Path, file: str, count: int) -> list[Place]:
 
 
 def _mean(cell: np.ndarray) -> float:
-    """Over a whole place, also for a smaller one at the edge, and over the channels."""
+    """The mean over pixels and channels. A smaller place at the edge counts as padded with zeros."""
     return round(int(cell.sum()) / (255 * PLACE_PX**2 * int(cell[0, 0].size)), 5)
 
 

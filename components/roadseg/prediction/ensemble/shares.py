@@ -1,4 +1,4 @@
-"""The members' weights as shares of their mean."""
+"""Normalise the members' weights so that they sum to 1."""
 
 from collections.abc import Sequence
 

@@ -49,7 +49,7 @@ def _prune_spurs(network: Network, ground: Ground, spur_m: float) -> Network:
         degrees = chains.degrees[chains.ends]
         inside_m = (network.end_widths_m * (degrees > 2)).sum(axis=1) / 2
         exits, leaving = ways_out(network, ground)
-        # A road that leaves the image is short only in this image.
+        # A stub that reaches the image's edge may be a long road outside it, so it needs less length.
         beyond_m = np.abs(exits - network.places[chains.ends])
         beyond_m = (beyond_m * (leaving & (beyond_m < 1.5 * inside_m[:, None]))).sum(axis=1)
         needed_m = inside_m + np.where(beyond_m, min(_NOISE_M, spur_m), spur_m)

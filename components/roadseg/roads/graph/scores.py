@@ -56,7 +56,7 @@ class GraphScores:
 
 
 def _similarity(source: Routes, target: Routes, buffer_m: float) -> float:
-    """One less the mean relative error, capped at 1, of the source's routes when followed in the target."""
+    """1 minus the mean relative length error (each at most 1) of the source's routes in the target."""
     lengths = source.chains.lengths
     pieces = np.where(
         lengths < 0.75 * CONTROL_SPACING_M, 1, np.ceil(lengths / CONTROL_SPACING_M - 1e-9).clip(2)

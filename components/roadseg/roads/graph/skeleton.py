@@ -126,7 +126,7 @@ class Skeleton:
         counts = road.sum(axis=2)
         total = counts.sum(axis=1)
         shifts = (counts[:, 0] - counts[:, 1]) * step_m / 2
-        # A section that is lopsided left along a side road. One that never ends ran down a crossing one.
+        # A lopsided cross-section has run into a side road, and one with no end into a crossing road.
         lopsided = np.abs(shifts) > 1.5 * self.ground.cell_m
         widths_m = np.where(lopsided, 2 * counts.min(axis=1), total.clip(1)) * step_m
         widths_m[road[..., -1].all(axis=1) | (widths_m == 0)] = np.nan

@@ -41,7 +41,7 @@ def _peel(mask: Bytes, rounds: int) -> tuple[Bytes, bool]:
 
 
 def _shave(words: Words, row: int, opposite: bool) -> bool:
-    """Remove one layer from two sides, in place. Says whether anything went."""
+    """Remove one layer from two sides, in place. Returns whether any cell was removed."""
     east, west = words >> 1, words << 1
     east[:-1] |= words[1:] << 63
     west[1:] |= words[:-1] >> 63

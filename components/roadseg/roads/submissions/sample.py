@@ -1,4 +1,4 @@
-"""Hold a sample submission against the test images before training, as the export will after it."""
+"""Check that a sample submission fits the test images, so that a mismatch fails before training."""
 
 import numpy as np
 
