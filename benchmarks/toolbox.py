@@ -20,10 +20,11 @@ from roadseg.artifacts.run import RunManifest
 from roadseg.settings.loading import load_settings
 from roadseg.settings.prediction import EnsembleSettings, ExportSettings, PredictSettings
 from roadseg.settings.run import Settings
-from roadseg.stages.ensemble import ensemble, vote
+from roadseg.stages.ensemble import ensemble
 from roadseg.stages.evaluate import evaluate
 from roadseg.stages.export import export
 from roadseg.stages.predict import predict
+from roadseg.stages.vote import vote
 from roadseg_pipelines.local.runs import run
 
 COLUMNS = ("patch_f1", "patch_accuracy", "pixel_iou")

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from roadseg import code_digest as code
@@ -32,3 +34,15 @@ def test_an_edit_changes_the_stages_that_reach_it(tmp_path, monkeypatch, edited,
     before = digests(tmp_path / "a/roadseg", FILES)
     after = digests(tmp_path / "b/roadseg", FILES | {edited: FILES[edited] + "x = 1\n"})
     assert [stage for stage in before if before[stage] != after[stage]] == [affected]
+
+
+@pytest.mark.parametrize("stage", ["augment", "train", "predict"])
+def test_an_edit_to_an_export_reruns_no_member(tmp_path, monkeypatch, stage):
+    before = {name: code.code_digest(f"roadseg.stages.{name}") for name in (stage, "assemble")}
+    copy = shutil.copytree(code.PACKAGE, tmp_path / "roadseg", ignore=shutil.ignore_patterns("__pycache__"))
+    for edited in ("roads/graph/tracing.py", "roads/exports.py", "roads/evaluation.py", "report/style.css"):
+        (copy / edited).write_text("")
+    monkeypatch.setattr(code, "PACKAGE", copy)
+    assert [name for name in before if code.code_digest(f"roadseg.stages.{name}") != before[name]] == [
+        "assemble"
+    ]

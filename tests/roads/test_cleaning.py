@@ -4,7 +4,7 @@ import pytest
 from tests.stubs import noise, save_predictions
 
 from roadseg.prediction.sources import open_predictions
-from roadseg.roads.cleaning import as_exported
+from roadseg.roads.cleaning import postprocessed
 from roadseg.settings.prediction import ExportSettings
 
 
@@ -19,7 +19,7 @@ def test_specks_go_whatever_the_blocks(tmp_path, min_px):
     expected = values * (stats[pieces, cv2.CC_STAT_AREA] >= min_px)
     with (
         open_predictions(save_predictions(tmp_path, {"a": values})) as raw,
-        as_exported(raw, ExportSettings(min_component_px=min_px)).open("a") as reader,
+        postprocessed(raw, ExportSettings(min_component_px=min_px)).open("a") as reader,
     ):
         for top, left, height, width in reader.grid.blocks(48):
             block = reader.read(top, left, height, width)[0]

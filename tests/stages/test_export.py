@@ -107,3 +107,9 @@ def test_a_road_becomes_a_line(tmp_path):
     out = exported(save_geotiff(tmp_path / "a.tif", values), tmp_path / "roads.geojson", "geojson")
     [road] = json.loads(out.read_text())["features"]
     assert road["properties"]["length_m"] == pytest.approx(100, abs=6)
+
+
+def test_names_that_end_in_one_number_are_written_in_full(tmp_path, caplog):
+    source = save_predictions(tmp_path / "p", dict.fromkeys(["a_1", "b_01"], np.zeros((16, 16), np.uint8)))
+    assert exported(source, tmp_path / "s.csv", "csv").read_text().split()[1:] == ["a_1_0_0,0", "b_01_0_0,0"]
+    assert "a_1 and b_01" in caplog.text

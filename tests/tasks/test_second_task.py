@@ -39,7 +39,7 @@ class Accuracy:
 
 
 class Shades(Task):
-    blends_targets, default_thresholds = False, {}
+    interpolates_targets, default_thresholds = False, {}
 
     def encode(self, sample):
         return sample.mask[..., None]
@@ -60,7 +60,7 @@ class Shades(Task):
         return Accuracy()
 
 
-Shades.__abstractmethods__ = frozenset()  # Exports are not under test.
+Shades.__abstractmethods__ = frozenset()  # It has no baselines, and fits no weights.
 
 
 def scene(seed):

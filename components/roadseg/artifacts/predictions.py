@@ -65,7 +65,7 @@ class Predictions:
     opener: Callable[[str, Grid | None], AbstractContextManager[Reader]]
     labels: LabelSchema
     thresholds: Thresholds = field(default_factory=dict)
-    """Only those that were tuned or given, until a task's `as_exported` fills in the rest."""
+    """Only those that were tuned or given, until a task's `postprocessed` fills in the rest."""
     credits: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
     part: tuple[int, int] | None = None

@@ -95,7 +95,8 @@ def _keeps_size(layer: layers.Layer) -> bool:
 
 
 def _normalises_channels(layer: layers.Layer) -> bool:
-    return layer.axis in (-1, [-1], (-1,)) and bool(layer.center and layer.scale)
+    last = len(layer.input.shape) - 1
+    return layer.axis in (-1, last, [-1], [last]) and bool(layer.center and layer.scale)
 
 
 class _BatchNorm(layers.BatchNormalization):

@@ -43,11 +43,14 @@ def scaled(side_px: int, scale: float) -> int:
     return max(round(side_px * scale), 1)
 
 
-def resize(pixels: np.ndarray, height: int, width: int, blend: bool = True) -> np.ndarray:
-    """Resize height x width x channels, alike in training and prediction. Class ids need `blend=False`."""
+def resize(pixels: np.ndarray, height: int, width: int, interpolate: bool = True) -> np.ndarray:
+    """Resize height x width x channels, in training and prediction alike.
+
+    Class ids need `interpolate=False`.
+    """
     if pixels.shape[:2] == (height, width):
         return pixels
-    if not blend:
+    if not interpolate:
         nearest = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         return nearest.reshape(height, width, -1)
     if pixels.shape[2] > 4:  # OpenCV's area filter takes four channels at most.

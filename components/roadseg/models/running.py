@@ -11,10 +11,12 @@ from roadseg.arrays import Bytes, Floats
 
 def keras_logits(network: keras.Model, on_gpu: bool, pixels: Bytes) -> Floats:
     with memory_errors():
-        return np.asarray(network.predict_on_batch(never_one(pixels, on_gpu)), np.float32)[: len(pixels)]
+        return np.asarray(network.predict_on_batch(pad_single_batch(pixels, on_gpu)), np.float32)[
+            : len(pixels)
+        ]
 
 
-def never_one(batch: Bytes, on_gpu: bool) -> Bytes:
+def pad_single_batch(batch: Bytes, on_gpu: bool) -> Bytes:
     """With oneDNN, TensorFlow can hang on a batch of one, so a lone image goes in twice."""
     return np.repeat(batch, 2, axis=0) if len(batch) == 1 and not on_gpu else batch
 

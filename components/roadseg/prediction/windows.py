@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadseg.arrays import Floats
-from roadseg.models.patch_classifier import PATCH_PX
+from roadseg.roads.metrics import PATCH_PX
 from roadseg.settings.prediction import PredictSettings
 
 _SIZE_STEP_PX = 256  # Each new window size costs a graph compilation.

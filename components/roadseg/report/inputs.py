@@ -19,7 +19,7 @@ from roadseg.messages import some_of
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import ExportSettings
 from roadseg.storage import Uri
-from roadseg.tasks.table import task_for
+from roadseg.tasks.exporters import exporter_for
 
 _ONE_RUN = "Give the artifacts of one run, with models and predictions in the same order."
 
@@ -99,7 +99,9 @@ def _open_maps(uri: Uri, export: ExportSettings) -> Iterator[Maps]:
     with storage.local_copy(uri) as folder, ExitStack() as stack:
 
         def exported(path: Uri) -> Predictions:
-            return task_for(manifest.labels).as_exported(stack.enter_context(open_predictions(path)), export)
+            return exporter_for(manifest.labels).postprocessed(
+                stack.enter_context(open_predictions(path)), export
+            )
 
         test = exported(folder)
         yield Maps(folder, manifest, test, exported(test.validation) if test.validation else None)

@@ -22,7 +22,7 @@ def given_thresholds(settings: ExportSettings) -> Thresholds:
     return {unit: value for unit, value in given.items() if value is not None}
 
 
-def as_exported(predictions: Predictions, settings: ExportSettings) -> Predictions:
+def postprocessed(predictions: Predictions, settings: ExportSettings) -> Predictions:
     thresholds = DEFAULT_THRESHOLDS | predictions.thresholds | given_thresholds(settings)
 
     @contextmanager

@@ -15,9 +15,11 @@ from roadseg.artifacts.predictions import MasksManifest, Predictions
 from roadseg.artifacts.publishing import new_artifact, new_file
 from roadseg.errors import InputError
 from roadseg.paths import suffix_of
+from roadseg.roads.cleaning import postprocessed
 from roadseg.roads.metrics import road_pixels
-from roadseg.roads.submissions.ids import submission_ids
+from roadseg.roads.submissions.ids import submission_ids, whole_name_warning
 from roadseg.roads.submissions.patches import patch_rows
+from roadseg.roads.submissions.reading import with_sizes
 from roadseg.roads.submissions.run_length import find_edges, format_runs
 from roadseg.roads.submissions.table import write_table
 from roadseg.settings.graph import GraphSettings
@@ -36,20 +38,30 @@ log = logging.getLogger(__name__)
 
 
 def export(
-    predictions: Predictions, out: storage.Uri, format: str, settings: ExportSettings, graph: GraphSettings
+    raw: Predictions,
+    out: storage.Uri,
+    format: str,
+    settings: ExportSettings,
+    graph: GraphSettings,
+    images: storage.Uri | None,
+    size: tuple[int, int] | None,
 ) -> None:
     """Masks go into a folder, or into one file if `out` ends as an image's name does."""
     if format not in (fitting := _FORMATS_BY_SUFFIX.get(suffix_of(out), (format,))):
         raise InputError(
             f"{out} is the wrong name for the format {format}. Give --format {fitting[0]}, or another name."
         )
+    predictions = postprocessed(with_sizes(raw, images, size), settings)
     if format in _SUFFIXES:
+        check_apart(out, images)
         if kind_of(predictions.source) is None:  # An artifact lists its own maps.
             check_apart(out, predictions.source)
         _export_masks(predictions, out, _SUFFIXES[format])
         return
     with new_file(out) as path:
         if format == "csv":
+            if warning := whole_name_warning(predictions.names):
+                log.warning("%s", warning)
             write_submission(predictions, path, settings)
         elif format == "rle":
             rows = each(lambda name: _run_row(predictions, name), predictions.names)
@@ -83,14 +95,9 @@ def _run_row(predictions: Predictions, name: str) -> tuple[str, str]:
 def _export_masks(predictions: Predictions, out: storage.Uri, suffixes: tuple[str, ...]) -> None:
     if suffix_of(out) not in suffixes:
         with new_artifact(out, MasksManifest.KIND) as folder:
-            list(
-                each(
-                    lambda name: _write_mask(predictions, name, folder, name, suffixes[0]), predictions.names
-                )
-            )
-            MasksManifest(threshold=predictions.thresholds["pixel"], credits=predictions.credits).write(
-                folder
-            )
+            names, threshold = predictions.names, predictions.thresholds["pixel"]
+            list(each(lambda name: _write_mask(predictions, name, folder, name, suffixes[0]), names))
+            MasksManifest(threshold=threshold, credits=predictions.credits).write(folder)
     elif len(predictions.names) == 1:
         with new_file(out) as path:
             stem = PurePosixPath(out).stem

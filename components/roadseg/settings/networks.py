@@ -18,7 +18,7 @@ class TimmWeights(NamedTuple):
     repository: str
 
 
-class Network(NamedTuple):
+class NetworkSpec(NamedTuple):
     kind: Literal["encoder", "patch network", "patch classifier"] = "encoder"
     """An encoder gets a decoder. The others are baselines, which label 16 px patches at full resolution."""
     imagenet: KerasWeights | TimmWeights | None = None
@@ -37,7 +37,7 @@ class Network(NamedTuple):
 
 
 NETWORKS = {
-    "u_xception": Network(
+    "u_xception": NetworkSpec(
         imagenet=KerasWeights(
             "Xception",
             "xception/xception_weights_tf_dim_ordering_tf_kernels_notop.h5",
@@ -46,7 +46,7 @@ NETWORKS = {
         has_paper_decoder=True,
         int8=True,
     ),
-    "u_resnet50v2": Network(
+    "u_resnet50v2": NetworkSpec(
         imagenet=KerasWeights(
             "ResNet50V2",
             "resnet/resnet50v2_weights_tf_dim_ordering_tf_kernels_notop.h5",
@@ -54,11 +54,11 @@ NETWORKS = {
         ),
         has_paper_decoder=True,
     ),
-    "unet": Network(has_paper_decoder=True),
-    "resnet18": Network(imagenet=TimmWeights("timm/resnet18.a1_in1k")),
-    "resnet34": Network(imagenet=TimmWeights("timm/resnet34.a1_in1k")),
-    "convnext_tiny": Network(imagenet=TimmWeights("timm/convnext_tiny.in12k_ft_in1k")),
-    "patch_cnn": Network("patch network"),
-    "logistic": Network("patch classifier"),
-    "forest": Network("patch classifier"),
+    "unet": NetworkSpec(has_paper_decoder=True),
+    "resnet18": NetworkSpec(imagenet=TimmWeights("timm/resnet18.a1_in1k")),
+    "resnet34": NetworkSpec(imagenet=TimmWeights("timm/resnet34.a1_in1k")),
+    "convnext_tiny": NetworkSpec(imagenet=TimmWeights("timm/convnext_tiny.in12k_ft_in1k")),
+    "patch_cnn": NetworkSpec("patch network"),
+    "logistic": NetworkSpec("patch classifier"),
+    "forest": NetworkSpec("patch classifier"),
 }

@@ -94,6 +94,10 @@ class Member(Section):
         network = NETWORKS.get(str(keys.get("net", cls.model_fields["net"].default)).lower())
         return network is None or network.takes(setting)
 
+    @property
+    def weights_file(self) -> str | None:
+        return None if self.weights in ("imagenet", "none") else self.weights
+
     @model_validator(mode="before")
     @classmethod
     def _default_weights(cls, keys: Any) -> Any:

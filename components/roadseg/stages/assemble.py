@@ -14,7 +14,7 @@ from roadseg.errors import InputError
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.run import Settings
 from roadseg.storage import Uri
-from roadseg.tasks.table import task_for
+from roadseg.tasks.exporters import exporter_for
 
 
 def assemble(
@@ -60,11 +60,11 @@ def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsM
     """Copy predictions and write the task's run files. Returns a manifest with the thresholds used."""
     manifest = PredictionsManifest.read(uri)
     copy_artifact(uri, folder / PREDICTIONS)
-    task = task_for(manifest.labels)
+    exporter = exporter_for(manifest.labels)
     # The copy carries any given threshold, so that exporting it later gives these same files.
-    thresholds = manifest.thresholds | task.given_thresholds(settings.export)
+    thresholds = manifest.thresholds | exporter.given_thresholds(settings.export)
     manifest.model_copy(update={"thresholds": thresholds}).write(folder / PREDICTIONS)
     with open_predictions(folder / PREDICTIONS) as raw:
-        exported = task.as_exported(raw, settings.export)
-        task.write_run_files(exported, folder, settings.export)
+        exported = exporter.postprocessed(raw, settings.export)
+        exporter.write_run_files(exported, folder, settings.export)
     return manifest.model_copy(update={"thresholds": exported.thresholds})

@@ -54,7 +54,7 @@ def _write_shard(source: Path, folder: Path, settings: AugmentSettings, task: Ta
 
         seed = settings.seed * 2**32 + shard.number
         versions += warped_copies(
-            sample.image, targets, settings.warp, task.blends_targets, seed, settings.variants
+            sample.image, targets, settings.warp, task.interpolates_targets, seed, settings.variants
         )
     pixels = np.stack(versions)
     write_versions(folder, shard.number, pixels)

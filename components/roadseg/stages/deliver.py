@@ -7,7 +7,7 @@ from roadseg.artifacts.region import PREDICTIONS, RegionManifest
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
-from roadseg.tasks.table import task_for
+from roadseg.tasks.exporters import exporter_for
 
 
 def deliver(
@@ -16,6 +16,6 @@ def deliver(
     with new_artifact(out, RegionManifest.KIND) as folder:
         copy_artifact(predictions, folder / PREDICTIONS)
         with open_predictions(folder / PREDICTIONS) as raw:
-            task = task_for(raw.labels)
-            task.write_region_files(task.as_exported(raw, settings), folder, graph)
+            exporter = exporter_for(raw.labels)
+            exporter.write_region_files(exporter.postprocessed(raw, settings), folder, graph)
         RegionManifest().write(folder)

@@ -1,4 +1,4 @@
-"""Average members' probabilities, or let submission CSVs vote."""
+"""Average members' probabilities."""
 
 import logging
 from collections.abc import Sequence
@@ -6,20 +6,15 @@ from contextlib import ExitStack
 
 from roadseg import storage
 from roadseg.artifacts.predictions import VALIDATION, Predictions, PredictionsManifest
-from roadseg.artifacts.publishing import new_artifact, new_file
+from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.schema import Thresholds
-from roadseg.errors import InputError
 from roadseg.prediction.ensemble.combining import shared_labels, write_ensemble
 from roadseg.prediction.ensemble.out_of_fold import OutOfFold
 from roadseg.prediction.ensemble.shares import as_shares
 from roadseg.prediction.sources import open_predictions
-from roadseg.roads.submissions.table import is_submission, write_table
-from roadseg.roads.submissions.voting import count_votes
 from roadseg.settings.prediction import EnsembleSettings
 from roadseg.tasks.base import Task
 from roadseg.tasks.table import task_for
-
-MAJORITY = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -49,22 +44,6 @@ def ensemble(
         write_ensemble(
             members, shares, thresholds or _mean_thresholds(members, shares, task), folder, settings
         )
-
-
-def vote(
-    submissions: Sequence[storage.Uri],
-    out: storage.Uri,
-    settings: EnsembleSettings,
-    *,
-    threshold: float = MAJORITY,
-    sample_submission: str | None = None,
-) -> None:
-    """Write a CSV by weighted vote: road needs more than `threshold` of the files' total weight."""
-    if others := [str(uri) for uri in submissions if not is_submission(uri)]:
-        raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
-    with new_file(out) as path:
-        kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
-        write_table(path, kind, rows, sample_submission)
 
 
 def _mean_thresholds(members: Sequence[Predictions], shares: Sequence[float], task: Task) -> Thresholds:

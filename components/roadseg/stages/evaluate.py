@@ -6,7 +6,7 @@ from roadseg.prediction.sources import open_predictions
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
-from roadseg.tasks.table import task_for
+from roadseg.tasks.exporters import exporter_for
 
 
 def evaluate(
@@ -23,5 +23,5 @@ def evaluate(
     Labels that have no prediction are an error unless `subset`, as leaving images out changes the score.
     """
     with open_predictions(predictions) as raw, open_labels(labels, data) as truth:
-        task = task_for(raw.labels)
-        return task.evaluate(task.as_exported(raw, settings), truth, str(labels), graph, subset)
+        exporter = exporter_for(raw.labels)
+        return exporter.evaluate(exporter.postprocessed(raw, settings), truth, str(labels), graph, subset)

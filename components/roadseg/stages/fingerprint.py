@@ -4,13 +4,14 @@ from pydantic import BaseModel
 
 from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.report import METRICS, PAGE, PDF
-from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, SUBMISSION, RunManifest
+from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, RunManifest
 from roadseg.artifacts.run_config import kept_config
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
+from roadseg.prediction.ensemble.shares import as_shares
 from roadseg.settings.run import Settings
 from roadseg.stages.job import Job
-from roadseg.tasks.table import task_for
+from roadseg.tasks.exporters import exporter_for
 
 
 class MemberJobs(BaseModel):
@@ -43,11 +44,8 @@ def fingerprint(
         )
     if out:
         check_run_out(out, settings, data, labels, additional, test)
-    if (count := len(settings.ensemble.weights)) not in (0, len(settings.members)):
-        raise InputError(
-            f"ensemble.weights has {count} values for {len(settings.members)} members. Give one each."
-        )
-    task_for(declared_schema(settings.data)).check_run_files(settings.export, test)
+    as_shares(settings.ensemble.weights, len(settings.members))  # Refuses the wrong number of weights.
+    exporter_for(declared_schema(settings.data)).check_run_files(settings.export, test)
     training_files = [data, labels, additional, *settings.area.files.values()]
     return RunJobs(
         check_images=Job.of("check_images", settings, "data", sources=[test]),
@@ -63,9 +61,10 @@ def fingerprint(
 def _member_jobs(settings: Settings, index: int) -> MemberJobs:
     member = settings.members[index]
     alone = settings.model_copy(update={"members": (member,)})
-    weights = None if member.weights in ("imagenet", "none") else member.weights
     # `augment` holds the number of folds, against which the member's own fold is validated.
-    train = Job.of("train", alone, "members", "augment", "device", sources=[member.model or weights])
+    train = Job.of(
+        "train", alone, "members", "augment", "device", sources=[member.model or member.weights_file]
+    )
     predict = Job.of("predict", settings, "predict", "device")
     numbered = {"member": index}
     return MemberJobs(train=train.model_copy(update=numbered), predict=predict.model_copy(update=numbered))
@@ -74,5 +73,13 @@ def _member_jobs(settings: Settings, index: int) -> MemberJobs:
 def check_run_out(out: str, settings: Settings, *inputs: str) -> None:
     """Refuse now what the last step would refuse hours later."""
     check_apart(out, *inputs)
-    names = (SUBMISSION, CONFIG, METRICS, PAGE, PDF, PREDICTIONS, MEMBERS)
+    names = (
+        *exporter_for(declared_schema(settings.data)).run_files,
+        CONFIG,
+        METRICS,
+        PAGE,
+        PDF,
+        PREDICTIONS,
+        MEMBERS,
+    )
     check_destination(out, RunManifest.KIND, names=names, spared=kept_config(out, settings))

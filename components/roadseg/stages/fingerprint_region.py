@@ -3,11 +3,12 @@
 from pydantic import BaseModel
 
 from roadseg.artifacts.destination import check_apart, check_destination
-from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, RegionManifest
+from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import PREDICTIONS
 from roadseg.artifacts.trained import open_trained
 from roadseg.settings.run import Settings
 from roadseg.stages.job import Job
+from roadseg.tasks.exporters import exporter_for
 
 
 class RegionJobs(BaseModel):
@@ -19,7 +20,7 @@ class RegionJobs(BaseModel):
 
 def fingerprint_region(settings: Settings, *, model: str, images: str = "", out: str = "") -> RegionJobs:
     if out:
-        check_region_out(out, images)
+        check_region_out(out, model, images)
     model_files = open_trained(model).sources
     imagery = [images, *settings.area.files.values()]
     return RegionJobs(
@@ -30,6 +31,7 @@ def fingerprint_region(settings: Settings, *, model: str, images: str = "", out:
     )
 
 
-def check_region_out(out: str, *inputs: str) -> None:
-    check_apart(out, *inputs)
-    check_destination(out, RegionManifest.KIND, names=(PREDICTIONS, GEOJSON, GEOPACKAGE))
+def check_region_out(out: str, model: str, images: str) -> None:
+    check_apart(out, images)
+    exporter = exporter_for(open_trained(model).first_model().labels)
+    check_destination(out, RegionManifest.KIND, names=(PREDICTIONS, *exporter.region_files))

@@ -45,15 +45,15 @@ def predict(
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
-        wanted = _Wanted(files, image_credits(images), settings, device, part)
+        request = _Request(files, image_credits(images), settings, device, part)
         if trained.run:
-            _predict_with_run(trained.weights, trained.run.thresholds, wanted, folder)
+            _predict_with_run(trained.weights, trained.run.thresholds, request, folder)
         else:
-            _predict_with_model(model, wanted, folder, dataset).write(folder)
+            _predict_with_model(model, request, folder, dataset).write(folder)
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _Request:
     files: Sequence[ImageFile]
     credits: tuple[str, ...]
     settings: PredictSettings
@@ -62,12 +62,12 @@ class _Wanted:
 
 
 def _predict_with_run(
-    weights: dict[str, float], thresholds: Thresholds, wanted: _Wanted, folder: Path
+    weights: dict[str, float], thresholds: Thresholds, request: _Request, folder: Path
 ) -> None:
     """Members take turns, so that only one network is in memory. Their maps are then averaged."""
     counted = {model: share for model, share in weights.items() if share}
     if len(counted) == 1:
-        manifest = _predict_with_model(next(iter(counted)), wanted, folder)
+        manifest = _predict_with_model(next(iter(counted)), request, folder)
         manifest.model_copy(update={"thresholds": thresholds}).write(folder)
         return
     with ExitStack() as stack:
@@ -75,27 +75,27 @@ def _predict_with_run(
         for number, model in enumerate(counted, 1):
             log.info("Member %d of %d", number, len(counted))
             scratch = stack.enter_context(temporary_folder())
-            _predict_with_model(model, wanted, scratch).write(scratch)
+            _predict_with_model(model, request, scratch).write(scratch)
             members.append(stack.enter_context(open_maps(scratch)))
         write_ensemble(members, list(counted.values()), thresholds, folder, EnsembleSettings())
 
 
 def _predict_with_model(
-    uri: storage.Uri, wanted: _Wanted, folder: Path, dataset: storage.Uri | None = None
+    uri: storage.Uri, request: _Request, folder: Path, dataset: storage.Uri | None = None
 ) -> PredictionsManifest:
     model = ModelManifest.read(uri)
     task = task_for(model.labels)
-    credits = tuple(dict.fromkeys(model.credits + wanted.credits))
+    credits = tuple(dict.fromkeys(model.credits + request.credits))
     empty = PredictionsManifest(maps=(), labels=model.labels, thresholds=model.thresholds, credits=credits)
     with storage.local_copy(uri) as local:
-        predictor = load_predictor(local, model.architecture, task.activate, wanted.device)
+        predictor = load_predictor(local, model.architecture, task.activate, request.device)
 
         def write(requests: Sequence[MapRequest], into: Path) -> tuple[str, ...]:
-            return write_maps(requests, predictor, task.outputs, into / MAPS, wanted.settings, credits)
+            return write_maps(requests, predictor, task.outputs, into / MAPS, request.settings, credits)
 
         if dataset:
             with validation_requests(dataset, model) as requests:
                 if files := write(requests, folder / VALIDATION):
                     empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
-        files = write(image_requests(wanted.files, model.imagery, wanted.part), folder)
-    return empty.model_copy(update={"maps": files, "part": wanted.part})
+        files = write(image_requests(request.files, model.imagery, request.part), folder)
+    return empty.model_copy(update={"maps": files, "part": request.part})

@@ -1,18 +1,12 @@
-"""The interface of a task, through which the stages train, evaluate and export any kind of labels."""
+"""The interface of a task, through which the stages train and predict any kind of labels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from roadseg import storage
 from roadseg.arrays import Bytes, Flags, Floats
 from roadseg.artifacts.dataset import Sample
-from roadseg.artifacts.predictions import Predictions
 from roadseg.artifacts.schema import LabelSchema, Thresholds
-from roadseg.data.labels.reading import Labels
-from roadseg.settings.graph import GraphSettings
-from roadseg.settings.prediction import ExportSettings
 from roadseg.settings.training import Member
 
 if TYPE_CHECKING:
@@ -38,9 +32,12 @@ class ValidationCase(NamedTuple):
 
 
 class Task(ABC):
-    """Importing a task loads no Keras, as steps in the light image use it too."""
+    """How labels are learnt. Its `Exporter` says what is made of the predictions.
 
-    blends_targets: bool
+    Importing a task loads no Keras, as steps in the light image use it too.
+    """
+
+    interpolates_targets: bool
     """Whether warps and resizing may interpolate the targets. Class ids take the nearest pixel instead."""
     default_thresholds: Thresholds
 
@@ -77,37 +74,3 @@ class Task(ABC):
 
     @abstractmethod
     def member_weights(self, cases: Iterable[ValidationCase], member_count: int) -> list[float]: ...
-
-    @abstractmethod
-    def given_thresholds(self, settings: ExportSettings) -> Thresholds: ...
-
-    @abstractmethod
-    def as_exported(self, predictions: Predictions, settings: ExportSettings) -> Predictions:
-        """The predictions with final thresholds and post-processing, as the methods below expect them."""
-
-    @abstractmethod
-    def evaluate(
-        self, predictions: Predictions, labels: Labels, source: str, graph: GraphSettings | None, subset: bool
-    ) -> dict[str, float]: ...
-
-    @abstractmethod
-    def export(
-        self,
-        predictions: Predictions,
-        out: storage.Uri,
-        format: str,
-        settings: ExportSettings,
-        graph: GraphSettings,
-    ) -> None: ...
-
-    @abstractmethod
-    def write_run_files(self, predictions: Predictions, folder: Path, settings: ExportSettings) -> None:
-        """Write the task's files for a RUN, such as submission.csv, beside a set of predictions."""
-
-    @abstractmethod
-    def write_region_files(self, predictions: Predictions, folder: Path, graph: GraphSettings) -> None:
-        """Write the task's files for a mapped region, such as the road graph, beside its predictions."""
-
-    @abstractmethod
-    def check_run_files(self, settings: ExportSettings, test_images: str) -> None:
-        """Refuse before training what `write_run_files` would refuse after it."""

@@ -1,22 +1,15 @@
-"""Roads: one class with soft labels, scored by patch and by pixel, and traced into a graph."""
+"""Roads: one class with soft labels, and is scored by patch and by pixel."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import Sample
-from roadseg.artifacts.predictions import Predictions
-from roadseg.artifacts.region import GEOJSON, GEOPACKAGE
-from roadseg.artifacts.run import SUBMISSION
 from roadseg.models.predictor import sigmoid
-from roadseg.roads import cleaning, evaluation, exports, metrics
+from roadseg.roads import metrics
 from roadseg.roads.member_weights import fit_weights
-from roadseg.roads.submissions.sample import check_sample
-from roadseg.settings.graph import GraphSettings
-from roadseg.settings.prediction import ExportSettings
 from roadseg.settings.training import Member
 from roadseg.tasks.base import Task, ValidationCase
 
@@ -25,14 +18,10 @@ if TYPE_CHECKING:
 
 
 class RoadTask(Task):
-    blends_targets = True
+    interpolates_targets = True
     default_thresholds = metrics.DEFAULT_THRESHOLDS
 
     activate = staticmethod(sigmoid)
-    given_thresholds = staticmethod(cleaning.given_thresholds)
-    as_exported = staticmethod(cleaning.as_exported)
-    evaluate = staticmethod(evaluation.score)
-    export = staticmethod(exports.export)
 
     def encode(self, sample: Sample) -> Bytes:
         """Two channels of 0..255: the road's coverage, and whether the pixel counts."""
@@ -62,17 +51,3 @@ class RoadTask(Task):
             for member, values in maps.items():
                 levels[member][name] = metrics.patch_levels(values, valid)
         return fit_weights(levels, truth)
-
-    def write_run_files(self, predictions: Predictions, folder: Path, settings: ExportSettings) -> None:
-        exports.write_submission(predictions, folder / SUBMISSION, settings)
-
-    def write_region_files(self, predictions: Predictions, folder: Path, graph: GraphSettings) -> None:
-        from roadseg.roads.graph.export import trace_all, write_graphs  # SciPy is slow to import.
-
-        graphs = trace_all(predictions, predictions.thresholds["pixel"], graph)
-        write_graphs(graphs, folder / GEOJSON, "geojson", predictions.credits)
-        write_graphs(graphs, folder / GEOPACKAGE, "gpkg", predictions.credits)
-
-    def check_run_files(self, settings: ExportSettings, test_images: str) -> None:
-        if settings.sample_submission:
-            check_sample(settings.sample_submission, test_images)

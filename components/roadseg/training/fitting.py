@@ -92,8 +92,8 @@ class Fitting:
 
     def _checkpoint_key(self, policy: str) -> str:
         """A digest of all that decides the weights: the data, the settings with their seed, and the code."""
-        weights = self.member.weights
-        start = [] if weights in ("imagenet", "none") else storage.file_digests(weights).values()
+        weights = self.member.weights_file
+        start = storage.file_digests(weights).values() if weights else []
         code = map(code_digest, (__name__, "roadseg.tasks.table"))
         parts = [self.shards.digest, self.member.model_dump_json(), *start, policy, *code]
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]

@@ -10,7 +10,7 @@ from roadseg.artifacts.model import Architecture
 from roadseg.models.build import build_network
 from roadseg.models.predictor import Predictor, predict_with
 from roadseg.models.pretrained import load_encoder_weights
-from roadseg.models.running import keras_logits, memory_errors, never_one
+from roadseg.models.running import keras_logits, memory_errors, pad_single_batch
 from roadseg.settings.training import Member
 from roadseg.tasks.base import Task
 from roadseg.training.loader import Batch
@@ -41,7 +41,9 @@ class Learner:
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._adam.learning_rate = learning_rate
         with memory_errors():
-            return float(self.network.train_on_batch(*(never_one(part, self._on_gpu) for part in batch)))
+            return float(
+                self.network.train_on_batch(*(pad_single_batch(part, self._on_gpu) for part in batch))
+            )
 
     def reset_optimizer(self) -> None:
         for variable in self._adam.variables:

@@ -65,7 +65,9 @@ class DataLoader:
         warped = len(versions) > 1 and random.random() < augmentation.WARPED_SHARE[member.jitter]
         pixels = versions[random.integers(1, len(versions)) if warped else 0]
         image, targets = split_targets(self._crop(pixels, random), self._samples.bands)
-        return self._jitter(self._fit(image), self._fit(targets, self._samples.task.blends_targets), random)
+        return self._jitter(
+            self._fit(image), self._fit(targets, self._samples.task.interpolates_targets), random
+        )
 
     def _shuffle(self, pass_number: int) -> np.ndarray:
         return np.random.default_rng([self._member.seed, 0, pass_number]).permutation(len(self._draws))
@@ -82,17 +84,17 @@ class DataLoader:
         )
         return np.asarray(pixels[top : top + side, left : left + side])
 
-    def _fit(self, crop: Bytes, blend: bool = True) -> Bytes:
+    def _fit(self, crop: Bytes, interpolate: bool = True) -> Bytes:
         rows, columns = (min(scaled(size, self._member.scale), self.crop_px) for size in crop.shape[:2])
         margins = ((0, self.crop_px - rows), (0, self.crop_px - columns), (0, 0))
-        return np.pad(resize(crop, rows, columns, blend), margins, "symmetric")
+        return np.pad(resize(crop, rows, columns, interpolate), margins, "symmetric")
 
     def _jitter(self, image: Bytes, target: Bytes, random: np.random.Generator) -> tuple[Bytes, Bytes]:
         # A Compose holds its random state, so threads cannot share one.
         own = self._per_thread
         if not hasattr(own, "geometry"):
             own.geometry = augmentation.geometry_jitter(
-                self._member.jitter, self._samples.task.blends_targets
+                self._member.jitter, self._samples.task.interpolates_targets
             )
             own.colour = augmentation.colour_jitter(self._member.jitter)
         for transform in (own.geometry, own.colour):

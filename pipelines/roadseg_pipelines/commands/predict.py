@@ -87,7 +87,8 @@ def ensemble(
 ) -> None:
     """Average several predictions, or let submission CSVs vote."""
     from roadseg.roads.submissions.table import is_submission
-    from roadseg.stages.ensemble import MAJORITY, ensemble, vote
+    from roadseg.stages.ensemble import ensemble
+    from roadseg.stages.vote import MAJORITY, vote
 
     sources = [*(predictions or []), *(members or [])]
     if not sources:

@@ -45,7 +45,7 @@ def map_region(
 ) -> Outcome:
     """Predict `images`, or the area that the settings name, and write its maps and road graph to `out`."""
     out, inputs = _full(out), _given(images=images)
-    check_region_out(out, *inputs.values())
+    check_region_out(out, _full(model), inputs.get("images", ""))
     arguments = {**_form(settings, out), **inputs, "model": _full(model), "shards": shards}
     with claim_work(out, RegionManifest.KIND) as work:
         return execute("region", arguments, work, branches=shards)

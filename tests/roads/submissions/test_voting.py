@@ -4,7 +4,7 @@ from tests.stubs import noise
 
 from roadseg.errors import InputError
 from roadseg.settings.prediction import EnsembleSettings
-from roadseg.stages.ensemble import vote
+from roadseg.stages.vote import vote
 
 
 def voted(tmp_path, texts, weights=(), **options):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from roadseg.artifacts.report import MemberResult, Result
 from roadseg.messages import counted
 from roadseg.report.inputs import Inputs
+from roadseg.roads.submissions.ids import whole_name_warning
 
 
 def note(inputs: Inputs, ensemble: Result) -> str:
@@ -36,7 +37,7 @@ def note(inputs: Inputs, ensemble: Result) -> str:
     return " ".join(sentences)
 
 
-def warnings(ensemble: Result, members: Sequence[MemberResult]) -> tuple[str, ...]:
+def warnings(inputs: Inputs, ensemble: Result, members: Sequence[MemberResult]) -> tuple[str, ...]:
     named = {"The ensemble": ensemble} | {f"Member {n} ({m.net})": m for n, m in enumerate(members)}
     found = [
         f"{name} predicts no road at threshold {result.patch_threshold:g}, in all of the test images or all "
@@ -54,4 +55,6 @@ def warnings(ensemble: Result, members: Sequence[MemberResult]) -> tuple[str, ..
             f"The ensemble's patch accuracy ({accuracy:.3f}) is no better than calling everything "
             f"background ({floor:.3f}). Check the labels, train for longer or choose a stronger net."
         )
+    if renamed := whole_name_warning(inputs.ensemble.test.names):
+        found.append(renamed)
     return tuple(found)

@@ -66,7 +66,10 @@ def measure(inputs: Inputs, export: ExportSettings) -> tuple[Metrics, list[Case]
         ensemble, together[ensemble.validation_names], background[ensemble.validation_names], export
     )
     metrics = Metrics(
-        **dict(result), note=note(inputs, result), warnings=warnings(result, members), members=tuple(members)
+        **dict(result),
+        note=note(inputs, result),
+        warnings=warnings(inputs, result, members),
+        members=tuple(members),
     )
     return metrics, sorted(cases, key=lambda case: -case.wrong_share)
 

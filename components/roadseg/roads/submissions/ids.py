@@ -19,23 +19,38 @@ def image_id(name: str) -> str:
 
 def submission_ids(names: Sequence[str]) -> dict[str, str]:
     """Names by id, in the CSV's order. If two names end in one number, every image's id is its whole name."""
-    if len(set(map(image_id, names))) < len(names):
-        return {name: name for name in names}
-    return image_ids(names)
+    return {name: name for name in names} if _clashes(names) else image_ids(names)
+
+
+def whole_name_warning(names: Sequence[str]) -> str | None:
+    if not (clashes := _clashes(names)):
+        return None
+    return (
+        f"The CSV names every image in full, as these end in the same number: {clashes}. For numbers as ids, "
+        "rename the images so that each ends in its own."
+    )
 
 
 def image_ids(names: Iterable[str]) -> dict[str, str]:
     """Names by the course's id: numbered images by number, then the others as they came."""
+    names = list(names)
+    if clashes := _clashes(names):
+        raise InputError(
+            f"These images end in the same number, by which they are to be paired: {clashes}. "
+            "Rename them so that each ends in its own number, or give both sides the same names."
+        )
+    by_id = {image_id(name): name for name in names}
+    order = sorted(by_id, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
+    return {key: by_id[key] for key in order}
+
+
+def _clashes(names: Iterable[str]) -> str:
+    """A list, for a message, of the names that share an id. Empty if none do."""
     sharing = defaultdict(list)
     for name in names:
         sharing[image_id(name)].append(name)
-    if clashes := [f"{' and '.join(same)} (id {key})" for key, same in sharing.items() if len(same) > 1]:
-        raise InputError(
-            f"These images end in the same number, by which they are to be paired: {some_of(clashes, 50)}. "
-            "Rename them so that each ends in its own number, or give both sides the same names."
-        )
-    order = sorted(sharing, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
-    return {key: sharing[key][0] for key in order}
+    clashes = [f"{' and '.join(same)} (id {key})" for key, same in sharing.items() if len(same) > 1]
+    return some_of(clashes, 50) if clashes else ""
 
 
 def pair_by_id(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:

@@ -1,0 +1,29 @@
+"""Combine submission CSVs by vote, as `roadseg ensemble` does when it is given those in place of maps."""
+
+from collections.abc import Sequence
+
+from roadseg import storage
+from roadseg.artifacts.publishing import new_file
+from roadseg.errors import InputError
+from roadseg.prediction.ensemble.shares import as_shares
+from roadseg.roads.submissions.table import is_submission, write_table
+from roadseg.roads.submissions.voting import count_votes
+from roadseg.settings.prediction import EnsembleSettings
+
+MAJORITY = 0.5
+
+
+def vote(
+    submissions: Sequence[storage.Uri],
+    out: storage.Uri,
+    settings: EnsembleSettings,
+    *,
+    threshold: float = MAJORITY,
+    sample_submission: str | None = None,
+) -> None:
+    """Write a CSV by weighted vote: road needs more than `threshold` of the files' total weight."""
+    if others := [str(uri) for uri in submissions if not is_submission(uri)]:
+        raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
+    with new_file(out) as path:
+        kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
+        write_table(path, kind, rows, sample_submission)
