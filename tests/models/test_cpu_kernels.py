@@ -20,12 +20,12 @@ def test_the_quick_kernels_train_like_the_stock_layers(keras):
         layers.DepthwiseConv2D(7, padding="same"),
         layers.LayerNormalization(epsilon=1e-6),
         layers.Dense(16, activation="gelu"),
-        layers.Dense(1),
+        layers.Dense(1, activation="gelu"),
     ):
         x = layer(x)
     stock = keras.Model(pixels, x)
     quick = with_cpu_kernels(stock)
-    assert not {type(layer) for layer in quick.layers[1:-1]} & {type(layer) for layer in stock.layers}
+    assert not {type(layer) for layer in quick.layers[1:]} & {type(layer) for layer in stock.layers}
     start = stock.get_weights()
 
     random = np.random.default_rng(0)
