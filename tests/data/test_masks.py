@@ -5,9 +5,8 @@ from PIL import Image
 from tests.geo.files import paletted, read_mask, road, save, save_tiff
 
 from roadseg.artifacts.maps import open_map
-from roadseg.data.labels.mask_checks import check_classes
-from roadseg.data.labels.masks import open_mask
 from roadseg.errors import InputError
+from roadseg.settings.data import DataSettings
 
 ROAD = road()
 ONE = ROAD // 255
@@ -48,10 +47,8 @@ PICTURES = {
 }
 
 
-def checked(path, *arguments, **options):
-    with open_mask(path, *arguments, **options) as mask:
-        check_classes(mask)
-    return read_mask(path, *arguments, **options)
+def checked(path, ignore_value=None, **settings):
+    return read_mask(path, DataSettings(ignore_value=ignore_value, **settings))
 
 
 def slanted_road(top):

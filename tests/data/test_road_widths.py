@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from roadseg.data.labels.attributes import as_tags
 from roadseg.data.labels.road_widths import width_m
 
 
@@ -15,6 +16,10 @@ from roadseg.data.labels.road_widths import width_m
         ({"highway": "service", "lanes": 3.0}, 10.5),
         ({"highway": "service", "lanes": "3", "width": "5"}, 5),
         ({"width": "2 m"}, 2),
+        ({"WidthMeters": 6.5}, 6.5),
+        ({"fclass": "track_grade1"}, 3),
+        ({"class": "road"}, 7.25),
+        ({"highway": "service", "other_tags": '"lanes"=>"2"'}, 7),
         ({"width": "5,5"}, 5.5),
         ({"width": "16'3\""}, 4.953),
         ({"width": "20 ft"}, 6.096),
@@ -26,18 +31,4 @@ from roadseg.data.labels.road_widths import width_m
     ],
 )
 def test_width_comes_from_width_then_lanes_then_class(tags, expected_m):
-    assert width_m(tags, 7.25) == pytest.approx(expected_m)
-
-
-@pytest.mark.parametrize(
-    "tags",
-    [
-        {"highway": "footway", "width": "3"},
-        {"highway": "construction"},
-        {"highway": "primary", "tunnel": "building_passage"},
-        {"highway": "service", "covered": "yes"},
-        {"tunnel": True},
-    ],
-)
-def test_what_is_no_visible_road_has_no_width(tags):
-    assert width_m(tags, 8) is None
+    assert width_m(as_tags(tags), 7.25) == pytest.approx(expected_m)

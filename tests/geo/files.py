@@ -8,7 +8,7 @@ import rasterio
 from affine import Affine
 from PIL import Image
 
-from roadseg.data.labels.masks import open_mask
+from roadseg.data.labels.masks import MaskSet
 from roadseg.geo.grid import LON_LAT, Grid
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
@@ -110,6 +110,6 @@ def read_image(uri, **imagery):
         return whole(scene)
 
 
-def read_mask(uri, *arguments, **options):
-    with open_mask(uri, *arguments, **options) as mask:
+def read_mask(uri, settings=None):
+    with MaskSet([str(uri)], settings).open(str(uri)) as mask:
         return whole(mask)

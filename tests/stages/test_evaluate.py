@@ -4,12 +4,14 @@ import sys
 
 import numpy as np
 import pytest
-from tests.stubs import save_geotiff, save_png
+from affine import Affine
+from tests.stubs import save_geotiff, save_png, save_predictions
 
 from roadseg.errors import InputError
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
+from roadseg.stages.deliver import deliver
 from roadseg.stages.evaluate import evaluate
 from roadseg.stages.export import export
 
@@ -109,3 +111,29 @@ def test_roads_that_a_file_calls_nodata_do_not_give_an_empty_map_full_marks(tmp_
     with pytest.raises(InputError, match="only background and nodata"):
         scored(empty, mask)
     assert scored(empty, mask, road_values=(255,))["patch_accuracy"] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("crs", "transform"),
+    [
+        ("EPSG:32760", Affine(0.5, 0, 819_300, 0, -0.5, 8_118_100)),
+        ("EPSG:4326", Affine(5e-6, 0, 179.9985, 0, -5e-6, -17)),
+        ("EPSG:4326", Affine(5e-6, 0, 244.8, 0, -5e-6, 36)),
+    ],
+    ids=["UTM across 180", "degrees across 180", "degrees from 0 to 360"],
+)
+def test_a_map_matches_its_own_graph_at_any_longitude(tmp_path, crs, transform):
+    streets = np.zeros((600, 600), np.uint8)
+    for start in (90, 230, 480):
+        streets[start : start + 16] = streets[:, start : start + 16] = 255
+    road_map = save_geotiff(tmp_path / "a.tif", streets, crs=crs, transform=transform)
+    export(road_map, tmp_path / "a.geojson", "geojson", ExportSettings(), GraphSettings())
+    assert "MultiLineString" in (tmp_path / "a.geojson").read_text() or transform.c == 244.8
+    scores = scored(road_map, tmp_path / "a.geojson", GraphSettings())
+    assert scores["apls"] > 0.99 and scores["pixel_iou"] > 0.9
+
+
+def test_a_region_is_scored_by_its_maps(tmp_path):
+    maps, labels = save_predictions(tmp_path / "p", {"a": ROAD}), save_png(tmp_path / "a.png", ROAD)
+    deliver(maps, tmp_path / "region", ExportSettings(), GraphSettings())
+    assert scored(tmp_path / "region", labels)["pixel_iou"] == 1

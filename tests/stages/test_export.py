@@ -113,3 +113,13 @@ def test_names_that_end_in_one_number_are_written_in_full(tmp_path, caplog):
     source = save_predictions(tmp_path / "p", dict.fromkeys(["a_1", "b_01"], np.zeros((16, 16), np.uint8)))
     assert exported(source, tmp_path / "s.csv", "csv").read_text().split()[1:] == ["a_1_0_0,0", "b_01_0_0,0"]
     assert "a_1 and b_01" in caplog.text
+
+
+@pytest.mark.parametrize("columns", [np.s_[388:], np.s_[194:206]], ids=["at the edge", "in the middle"])
+def test_no_road_is_claimed_on_nodata(tmp_path, columns):
+    values = np.zeros((100, 400), np.float32)
+    values[40:60] = 1
+    values[:, columns] = -1
+    out = exported(save_geotiff(tmp_path / "a.tif", values, nodata=-1), tmp_path / "a.geojson", "geojson")
+    edges = [feature["properties"] for feature in json.loads(out.read_text())["features"]]
+    assert 180 < sum(edge["length_m"] - edge["bridged_m"] for edge in edges) <= 194.5

@@ -12,8 +12,8 @@ class LabelClass(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
-    values: tuple[int, ...] = ()
-    """The class's pixel values in the user's masks, if the settings name them."""
+    values: tuple[int | str, ...] = ()
+    """The class's pixel values in the user's masks, unless their brightness is its coverage."""
 
 
 class LabelSchema(BaseModel):
@@ -22,8 +22,10 @@ class LabelSchema(BaseModel):
     kind: str
     """Chooses the task."""
     classes: tuple[LabelClass, ...]
-    ignored_values: tuple[int, ...] = ()
+    ignored_values: tuple[int | str, ...] = ()
     """The pixel values that mean "unlabelled" in the user's masks."""
+    reading: str = ""
+    """How the user's files were read, in one line for people."""
 
     @property
     def meaning(self) -> str:

@@ -151,7 +151,9 @@ def _gather_shapefile(uri: str, folder: Path) -> Path:
 
 def _choose_layer(uri: str, layers: np.ndarray) -> str:
     names = [str(name) for name, kind in layers if kind and "Point" not in kind]
-    roads = [name for name in names if re.search("road|street|highway", name, re.IGNORECASE)]
+    roads = [name for name in names if re.search("(?<!rail)road|street|highway", name, re.IGNORECASE)]
+    # These are the layers of OpenStreetMap data as GDAL converts it, and of routing libraries.
+    roads = roads or [name for name in names if name.lower() in ("lines", "edges")]
     if len(names) != 1 and len(roads) != 1:
         raise InputError(
             f"{uri} has {len(names)} layers of lines or polygons ({', '.join(names)}). "

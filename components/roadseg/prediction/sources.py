@@ -7,13 +7,12 @@ from dataclasses import replace
 from roadseg import storage
 from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.predictions import MasksManifest, Predictions, PredictionsManifest, open_maps
+from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import PREDICTIONS, RunManifest
 from roadseg.artifacts.schema import ROADS
 from roadseg.data.files.listing import find_images
-from roadseg.data.labels.mask_checks import has_several_colours
-from roadseg.data.labels.masks import open_mask
+from roadseg.data.labels.masks import MaskSet
 from roadseg.errors import InputError
-from roadseg.geo.grid import Reader
 from roadseg.roads.submissions.reading import read_submission
 from roadseg.roads.submissions.table import is_submission
 
@@ -29,6 +28,9 @@ def open_predictions(uri: storage.Uri, part: bool = False) -> Iterator[Predictio
         run = RunManifest.read(uri)
         with open_predictions(storage.join(uri, PREDICTIONS)) as predictions:
             yield replace(predictions, thresholds=run.thresholds)
+    elif kind == RegionManifest.KIND:
+        with open_predictions(storage.join(uri, PREDICTIONS)) as predictions:
+            yield predictions
     elif kind == PredictionsManifest.KIND:
         with open_maps(uri) as predictions:
             if predictions.part and not part:
@@ -39,17 +41,7 @@ def open_predictions(uri: storage.Uri, part: bool = False) -> Iterator[Predictio
     elif kind in (None, MasksManifest.KIND):
         with find_images(uri) as files:
             uris = dict(files)
-            yield Predictions(str(uri), tuple(uris), lambda name, _: _open_other_tools_map(uris[name]), ROADS)
+            maps = MaskSet(uris.values(), None)
+            yield Predictions(str(uri), tuple(uris), lambda name, _: maps.open(uris[name]), ROADS)
     else:
         raise InputError(f"{uri} is a {kind} artifact, not predictions. Make some with `roadseg predict`.")
-
-
-@contextmanager
-def _open_other_tools_map(uri: str) -> Iterator[Reader]:
-    with open_mask(uri) as mask:
-        if has_several_colours(mask):
-            raise InputError(
-                f"{uri} has several colours, as a heat map or a photograph does. Save the probabilities "
-                "in grey (in matplotlib: cmap='gray', vmin=0, vmax=1)."
-            )
-        yield mask

@@ -1,10 +1,30 @@
 """Settings of the fetch stage: how users' images and labels are read."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from roadseg.settings.section import CommaSeparated, Section, Share
+
+
+def _mask_value(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", value.strip()):
+        return value.strip().lower()
+    if isinstance(value, str) and not re.fullmatch(r"[+-]?[0-9]{1,18}", value.strip()):
+        raise ValueError("Give a whole number, or a colour such as #ff0000")
+    return int(value) if isinstance(value, str) else value
+
+
+def _condition(text: str) -> str:
+    key, equals, _ = text.partition("=")
+    if text != "all" and not (equals and key.strip("! ")):
+        raise ValueError("Write each condition as KEY=VALUE or KEY!=VALUE, with | between several values")
+    return text
+
+
+MaskValue = Annotated[int | str, BeforeValidator(_mask_value)]
+Condition = Annotated[str, AfterValidator(_condition)]
 
 
 class DataSettings(Section):
@@ -20,10 +40,14 @@ class DataSettings(Section):
     """Images from one and a half times this size are cut into tiles of about this size."""
     road_width_m: float = Field(8, gt=0, le=200)
     """Width of label lines that have no width, lane count or road class."""
-    road_values: Annotated[tuple[int, ...], CommaSeparated] | None = None
-    """The mask values, or palette indices, that mean road. For masks with several classes."""
-    ignore_value: int | None = None
-    """The mask value, or palette index, of pixels that count in neither the loss nor any score."""
+    road_values: Annotated[tuple[MaskValue, ...], CommaSeparated] | None = None
+    """The mask values, palette indices or colours (`#ff0000`) that mean road, among several classes."""
+    ignore_value: MaskValue | None = None
+    """The mask value, palette index or colour of pixels that count in neither the loss nor any score."""
+    road_filter: Annotated[tuple[Condition, ...], CommaSeparated] = ()
+    """Which vector features are roads, such as `class=road,status!=planned`, or `all`."""
+    labelled_area: str | None = None
+    """A vector file of polygons around the ground that was labelled. Nothing outside them counts."""
     max_road_share: Share = 0.75
     """Masks that together hold more road than this are refused, as they look inverted."""
     credit: str | None = None

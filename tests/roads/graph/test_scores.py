@@ -65,6 +65,23 @@ def test_freely_drawn_lines_meet_where_they_cross():
     assert score(arms, [ROAD, [(100, 100), (100, -100)]])[0] == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.parametrize("shared", [1, 12, 20])
+def test_a_freely_drawn_grid_may_share_some_vertices(shared):
+    stops = range(50, 300, 50)
+    crossings = [(x, y) for x in stops for y in stops]
+
+    def grid(vertices):
+        rows = [[(0, y), *((x, y) for x in stops if (x, y) in vertices), (300, y)] for y in stops]
+        return rows + [[(x, 0), *((x, y) for y in stops if (x, y) in vertices), (x, 300)] for x in stops]
+
+    assert score(grid(crossings), grid(crossings[:shared]))[0] == pytest.approx(1, abs=1e-3)
+
+
+def test_a_side_road_that_stops_just_short_is_joined():
+    joined = [[(0, 0), (77, 0), (200, 0)], [(77, 0), (77, 100)]]
+    assert score(joined, [[(0, 0), (200, 0)], [(77, 0.5), (77, 100)]])[0] > 0.99
+
+
 def test_an_overpass_in_map_data_is_no_junction():
     def roads(*crossing):
         return [[(0, 0), (5, 0), *crossing, (30, 0)], [(5, 0), (5, 9)], [(20, 9), *crossing, (20, -9)]]

@@ -5,7 +5,7 @@ import shapely
 
 from roadseg.data.area.mercator import project_shape
 from roadseg.data.files.listing import find_images
-from roadseg.data.labels.reading import is_vector
+from roadseg.data.labels.label_set import is_vector
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT, transformer
 from roadseg.geo.opening import open_raster

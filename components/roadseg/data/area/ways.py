@@ -8,7 +8,9 @@ import shapely
 
 from roadseg.data.area import mercator
 from roadseg.data.labels import road_widths
+from roadseg.data.labels.attributes import as_tags
 from roadseg.data.labels.road_shapes import Roads
+from roadseg.data.labels.road_words import is_hidden
 
 OSM_CREDIT = "Roads © OpenStreetMap contributors, ODbL (https://www.openstreetmap.org/copyright)"
 # A road whose centre line passes this far outside a cell can still reach into it.
@@ -21,8 +23,9 @@ Road = tuple[shapely.Geometry, float]
 def way_roads(tags: Mapping[str, str], points: Sequence[tuple[float, float] | None]) -> Iterator[Road]:
     """The visible road along a way. A point is None where an extract lacks the node, which cuts the way."""
     class_width_m = road_widths.CLASS_WIDTHS_M.get(tags.get("highway", ""))
-    if not class_width_m or not (width_m := road_widths.width_m(tags, class_width_m)):
+    if not class_width_m or is_hidden(plain := as_tags(tags)):
         return
+    width_m = road_widths.width_m(plain, class_width_m)
     for known, group in groupby(points, key=lambda point: point is not None):
         if known and len(run := list(group)) >= 2:
             projected = mercator.project(np.array(run, np.float64))

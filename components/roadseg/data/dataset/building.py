@@ -18,7 +18,6 @@ from roadseg.data.dataset.survey import Survey, declared_imagery, measured_image
 from roadseg.data.dataset.tiling import Tile, Tiler, tile_counts
 from roadseg.data.files.layouts import origin_of
 from roadseg.data.labels.reading import Labels
-from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.geo.imagery import Imagery
 from roadseg.settings.data import DataSettings
@@ -79,15 +78,18 @@ def build_dataset(
         *(origin.credit for image in images if (origin := origin_of(image.pair.image))),
         *(credit for source in sources for credit in earlier.get(source, source).credits),
     ]
+    main_set = next((image.pair.labels.whole_set for image in images if image.role == "main"), None)
+    schemas = [m.labels for source, m in earlier.items() if source.role == "main"]
     manifest = DatasetManifest(
         items=tuple(items),
         imagery=imagery,
-        labels=next((m.labels for s, m in earlier.items() if s.role == "main"), declared_schema(settings)),
+        labels=main_set.schema() if main_set else schemas[0],
         credits=tuple(dict.fromkeys(filter(None, credits))),
         digest=content.hexdigest(),
     )
     dropped = dict(count for source in sources for count in source.dropped)
-    summary.write_summary(folder, manifest, findings.left_out, dropped, duplicates)
+    features = main_set.features() if main_set else {}
+    summary.write_summary(folder, manifest, findings.left_out, dropped, duplicates, features)
     summary.write_contact_sheet(folder, items)
     manifest.write(folder)
 
@@ -104,6 +106,8 @@ def _survey(sources: Sequence[Source], settings: DataSettings, findings: Finding
     for source in sources:
         with findings.noting_problems():
             own_settings = DataSettings() if source.drawn else settings
+            if source.role != "main":  # The labelled area is that of the main data.
+                own_settings = own_settings.model_copy(update={"labelled_area": None})
             found = find_pairs(source.root, source.labels, own_settings, findings)
             pairs += [(pair, source.role) for pair in found]
     imagery = declared_imagery(settings)

@@ -9,6 +9,7 @@ from roadseg import storage
 from roadseg.data.dataset.findings import Findings
 from roadseg.data.files import listing, naming
 from roadseg.data.files.layouts import Collection, find_collections, origin_of
+from roadseg.data.labels.label_set import LabelSet
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
 from roadseg.paths import suffix_of
@@ -33,10 +34,10 @@ def find_pairs(root: str, given: Labels | None, settings: DataSettings, findings
     rasters, vectors = listing.split_by_kind(paths)
     collections = find_collections(rasters, vectors)
     if given is None:
-        groups = [
-            (found.images, _labels_of(found, folder, settings, findings))
-            for found in _without_test_sets(collections, findings)
-        ]
+        kept = _without_test_sets(collections, findings)
+        uris = (storage.join(folder, path) for found in kept for path in found.labels)
+        whole_set = LabelSet(uris, settings)
+        groups = [(found.images, _labels_of(found, folder, whole_set, findings)) for found in kept]
         placed = {path for found in collections for path in (*found.images, *found.labels)}
         for path in set(rasters) - placed:
             findings.left_out["no labels lie with it"].append(path)
@@ -70,10 +71,10 @@ def _without_test_sets(collections: list[Collection], findings: Findings) -> lis
     return kept or collections
 
 
-def _labels_of(found: Collection, folder: str, settings: DataSettings, findings: Findings) -> Labels:
+def _labels_of(found: Collection, folder: str, whole_set: LabelSet, findings: Findings) -> Labels:
     files = [listing.ImageFile(name, storage.join(folder, path)) for path, name in found.labels.items()]
     findings.problems += listing.name_clashes(files)
-    return Labels(dict(files), settings)
+    return Labels(dict(files), whole_set)
 
 
 def _match(

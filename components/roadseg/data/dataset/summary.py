@@ -31,6 +31,7 @@ def write_summary(
     left_out: Mapping[str, Sequence[str]],
     dropped_samples: Mapping[str, int],
     duplicates: Sequence[tuple[str, str]],
+    features: Mapping[str, Mapping[str, int]],
 ) -> None:
     """`dropped_samples` counts an area's samples, which have no names, by reason."""
     roles = {}
@@ -65,6 +66,8 @@ def write_summary(
         "dropped": {reason: len(names) for reason, names in named.items()} | dict(dropped_samples),
         "dropped_names": named,
         "duplicates": duplicates,
+        "reading": manifest.labels.reading,
+        "features": features,
     }
     (folder / SUMMARY).write_text(json.dumps(summary, indent=1))
 

@@ -16,7 +16,7 @@ from roadseg.data.dataset.duplicates import signature
 from roadseg.data.dataset.findings import Findings
 from roadseg.data.dataset.pairing import Pair
 from roadseg.data.files.layouts import origin_of
-from roadseg.data.labels.reading import Drawing, NotCoveredError
+from roadseg.data.labels.reading import NotCoveredError
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT, MAX_ENLARGEMENT, Grid, Reader, Window, all_valid, with_validity
 from roadseg.geo.imagery import Imagery
@@ -82,9 +82,8 @@ class Tiler(NamedTuple):
                 f"{pair.image} has no mask of its name, and no georeference to find one by. Add either."
             )
         try:
-            with pair.labels.open(pair.key, scene.grid) as labels:
+            with pair.labels.open(pair.key, scene.grid, view=grid) as mask:
                 image = resampled(scene, grid)
-                mask = Drawing(labels.roads, grid) if isinstance(labels, Drawing) else resampled(labels, grid)
                 pieces = list(self._pieces(name_in_role(pair.name, role), grid))
                 spread = self.pool.map if len(pieces) > 1 else map
                 tiles = spread(lambda piece: self._write(pair, role, image, mask, *piece), pieces)
@@ -111,12 +110,11 @@ class Tiler(NamedTuple):
         self, pair: Pair, role: Role, image: Reader, mask: Reader, name: str, group: str, window: Window
     ) -> Tile | None:
         grid = image.grid.window(*window)
-        if isinstance(mask, Drawing) and pair.labels.names is None and not mask.roads.cover(grid):
-            # Nobody labelled the ground there, which does not mean that it has no roads.
+        coverage, has_labels = mask.read(*window)
+        if has_labels is not None and not has_labels.any():
             self.findings.left_out["beyond the extent of the labels"].append(name)
             return None
         pixels, has_imagery = image.read(*window)
-        coverage, has_labels = mask.read(*window)
         coverage, valid = with_validity(
             coverage, all_valid(has_imagery, has_labels, _not_blank(pixels, pair))
         )

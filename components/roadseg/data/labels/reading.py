@@ -1,32 +1,27 @@
 """Users' labels, as masks or as vector files, laid on the grid of the image that they belong to."""
 
-import threading
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from roadseg import storage
-from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import DatasetManifest, read_sample, sample_files
 from roadseg.artifacts.manifest import kind_of
 from roadseg.data.files import listing, naming
 from roadseg.data.files.archives import unpacked
 from roadseg.data.files.layouts import find_collections
-from roadseg.data.labels.mask_checks import check_classes
-from roadseg.data.labels.masks import open_mask
-from roadseg.data.labels.road_widths import width_m
+from roadseg.data.labels.label_set import LabelSet, is_vector
 from roadseg.errors import InputError
 from roadseg.geo.grid import ArrayReader, Grid, Reader
+from roadseg.geo.opening import open_raster
 from roadseg.geo.resampling import resampled
-from roadseg.paths import suffix_of
 from roadseg.settings.data import DataSettings
 
-if TYPE_CHECKING:
-    from roadseg.data.labels.road_shapes import Roads
+log = logging.getLogger(__name__)
 
 
 class NotCoveredError(InputError):
@@ -37,7 +32,7 @@ class NotCoveredError(InputError):
 def open_labels(uri: storage.Uri, settings: DataSettings) -> Iterator["Labels"]:
     """A vector file, a label raster, or a folder, zip or dataset of masks, with or without their images."""
     if is_vector(str(uri)) and not Path(uri).is_dir():
-        yield Labels({Path(uri).stem: str(uri)}, settings)
+        yield Labels.alone({Path(uri).stem: str(uri)}, settings)
         return
     with unpacked(uri, download=True) as root:
         if not listing.is_file(root) and kind_of(root) == DatasetManifest.KIND:
@@ -51,22 +46,26 @@ def open_labels(uri: storage.Uri, settings: DataSettings) -> Iterator["Labels"]:
             raise InputError(f"{uri} holds no labels. Give masks, GeoJSON, a GeoPackage or a Shapefile.")
         if problems := listing.name_clashes(files):
             raise InputError("\n".join(problems))
-        yield Labels(dict(files), settings)
+        yield Labels.alone(dict(files), settings)
 
 
 class Labels:
     """Files by name. A lone file also labels georeferenced images of any other name, by their place."""
 
-    def __init__(self, files: Mapping[str, str], settings: DataSettings) -> None:
+    def __init__(self, files: Mapping[str, str], whole_set: LabelSet) -> None:
+        """`whole_set` may have more files, such as those of a sibling folder."""
         self.files = files
-        self.settings = settings
+        self.whole_set = whole_set
+        self.settings = whole_set.settings
         self._index = naming.NameIndex(files)
         self._lone = next(iter(files)) if len(files) == 1 else None
-        self._lock = threading.Lock()
-        self._checked: set[str] = set()
         self.names = None if self._lone and is_vector(files[self._lone]) else list(files)
         """None for one vector file."""
         self.are_vectors = all(map(is_vector, files.values()))
+
+    @classmethod
+    def alone(cls, files: Mapping[str, str], settings: DataSettings) -> "Labels":
+        return cls(files, LabelSet(files.values(), settings))
 
     def name_for(self, image_name: str, *, by_place: bool = True) -> str | None:
         """Which of `files` labels an image, such as 1_mask for 1_sat."""
@@ -77,31 +76,32 @@ class Labels:
         return found[0] if found else self._lone if by_place and self._labels_by_place else None
 
     @contextmanager
-    def open(self, name: str, grid: Grid | None = None) -> Iterator[Reader]:
-        """The labels of the image with that name and grid. Only masks can do without the grid."""
+    def open(self, name: str, grid: Grid | None = None, view: Grid | None = None) -> Iterator[Reader]:
+        """The labels of the image with that name and grid. Only masks can do without the grid.
+
+        `view` is the same extent at another resolution, on which to give them.
+        """
         uri = self._uri_for(name)
         if is_vector(uri):
-            yield self._drawing(uri, name, grid)
+            yield self._drawn(uri, name, view or grid)
             return
-        with open_mask(uri, self.settings.ignore_value, road_values=self.settings.road_values) as mask:
+        with self.whole_set.masks.open(uri) as mask:
             aligned = mask if grid is None else _aligned(mask, grid, uri, name)
-            if uri not in self._checked:
-                check_classes(mask)
-                self._checked.add(uri)
-            yield aligned
+            seen = resampled(aligned, view) if view else aligned
+            yield self._within_given_area(seen, view or grid or mask.grid, name)
 
     def lines(self, grid: Grid, name: str = "") -> np.ndarray | None:
         """Centrelines in a grid's pixel coordinates, if the labels are lines. Several files need `name`."""
         found = self.name_for(name) or self._lone
         if found is None or not is_vector(self.files[found]):
             return None
-        return self._drawing(self.files[found], name, grid).roads.lines(grid)
+        return self.whole_set.vectors.roads(self.files[found]).lines(grid)
 
     @cached_property
     def _labels_by_place(self) -> bool:
         if self._lone is None or self.names is None:
             return self._lone is not None
-        with open_mask(self.files[self._lone]) as mask:
+        with open_raster(self.files[self._lone]) as mask:
             return mask.grid.crs is not None
 
     def _uri_for(self, name: str) -> str:
@@ -110,68 +110,69 @@ class Labels:
             raise InputError(f"There are no labels for {name}. Add a mask of that name.")
         return self.files[found]
 
-    def _drawing(self, uri: str, name: str, grid: Grid | None) -> "Drawing":
+    def _drawn(self, uri: str, name: str, grid: Grid | None) -> Reader:
+        from roadseg.data.labels.drawing import Drawing, Within
+
         if grid is None or grid.crs is None:
             raise InputError(
                 f"{name} has no georeference, so the roads in {uri} cannot be placed on it. "
                 "Give a GeoTIFF with a CRS, or masks as labels."
             )
-        with self._lock:  # Every thread wants the one shared file first.
-            shared = self._shared_roads if self._lone else None
-        roads = _read_roads(uri, self.settings) if shared is None else shared
-        # A chip's own file may be empty: there are no roads in it.
-        if (len(roads) or self._lone) and not roads.cover(grid):
-            extent = ", ".join(f"{value:.7g}" for value in roads.extent) if len(roads) else ""
-            cause = f"they lie within {extent}" if extent else "it holds no road lines or polygons"
-            raise NotCoveredError(f"The labels in {uri} miss {name}: {cause}. Check the file and its CRS.")
-        return Drawing(roads, grid)
+        roads = self.whole_set.vectors.roads(uri)
+        drawing = Drawing(roads, grid)
+        if not len(roads) and self._lone:
+            raise NotCoveredError(
+                f"{uri} holds no road lines or polygons ({self.whole_set.vectors}). Check the file, or name "
+                "the roads in data.road_filter."
+            )
+        if self.settings.labelled_area or not len(roads):  # A chip's own file is empty if it has no roads.
+            return self._within_given_area(drawing, grid, name)
+        ground = self.whole_set.ground(uri).on(grid, own_file=not self._lone)
+        if ground is None:
+            return drawing
+        if not ground.area:
+            extent = ", ".join(f"{value:.7g}" for value in roads.extent)
+            raise NotCoveredError(
+                f"The labels in {uri} miss {name}: they lie within {extent}. Check the file and its CRS."
+            )
+        log.info(
+            "The labels cover %.0f%% of %s. The rest does not count, unless data.labelled_area includes it",
+            100 * ground.area / (grid.height * grid.width),
+            name,
+        )
+        return Within(drawing, ground)
 
-    @cached_property
-    def _shared_roads(self) -> "Roads":
-        return _read_roads(next(iter(self.files.values())), self.settings)
+    def _within_given_area(self, mask: Reader, grid: Grid, name: str) -> Reader:
+        if not self.settings.labelled_area:
+            return mask
+        from roadseg.data.labels.drawing import Within
 
-
-class Drawing:
-    """Vector roads, read as a mask."""
-
-    def __init__(self, roads: "Roads", grid: Grid) -> None:
-        self.roads = roads
-        self.grid = grid
-
-    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
-        return self.roads.draw(self.grid.window(top, left, height, width)), None
+        if grid.crs is None:
+            raise InputError(
+                f"{name} has no georeference, so data.labelled_area cannot be placed on it. Unset it."
+            )
+        return Within(mask, self.whole_set.given_area.surface(grid))
 
 
 class _DatasetLabels(Labels):
     def __init__(self, folder: Path, settings: DataSettings) -> None:
         self._folder = folder
         self._items = {item.name: item for item in DatasetManifest.read(folder).items}
-        super().__init__({name: str(sample_files(folder, name)[2]) for name in self._items}, settings)
+        super().__init__(
+            {name: str(sample_files(folder, name)[2]) for name in self._items}, LabelSet((), settings)
+        )
 
     @contextmanager
-    def open(self, name: str, grid: Grid | None = None) -> Iterator[Reader]:
+    def open(self, name: str, grid: Grid | None = None, view: Grid | None = None) -> Iterator[Reader]:
         uri = self._uri_for(name)
         _, mask, valid = read_sample(
             self._folder, self._items[self.name_for(name) or next(iter(self._items))]
         )
         held = ArrayReader(mask, valid)
-        yield held if grid is None else _aligned(held, grid, uri, name)
-
-
-def is_vector(uri: str) -> bool:
-    return suffix_of(uri) in (*naming.VECTOR_SUFFIXES, ".json")
-
-
-def _read_roads(uri: str, settings: DataSettings) -> "Roads":
-    import shapely
-
-    from roadseg.data.labels.road_shapes import Roads
-    from roadseg.geo.vectors import read_features
-
-    geometries, tags, crs = read_features(uri)
-    widths_m = np.array([width_m(own, settings.road_width_m) or 0 for own in tags])
-    kept = (widths_m > 0) & (shapely.get_dimensions(geometries) > 0)
-    return Roads(shapely.make_valid(geometries[kept], method="structure"), widths_m[kept].tolist(), crs)
+        aligned = held if grid is None else _aligned(held, grid, uri, name)
+        yield self._within_given_area(
+            resampled(aligned, view) if view else aligned, view or grid or held.grid, name
+        )
 
 
 def _aligned(mask: Reader, grid: Grid, uri: str, name: str) -> Reader:

@@ -1,9 +1,10 @@
 """Draw road lines and polygons on any georeferenced grid, at their true width on the ground."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
+import pyproj
 import shapely
 from rasterio.features import rasterize
 
@@ -20,14 +21,17 @@ class Roads:
     ) -> None:
         """Lines are widened by their `widths_m`, and polygons are filled as they are."""
         self.crs = crs
-        self._geometries = np.asarray(geometries, object)
-        self._is_line = shapely.get_dimensions(self._geometries) == 1
+        self.is_geographic = _is_geographic(crs)
+        self.geometries = np.asarray(geometries, object)
+        if self.is_geographic and len(self) and np.ptp(shapely.total_bounds(self.geometries)[::2]) > 180:
+            self.geometries = _across_antimeridian(self.geometries)
+        self._is_line = shapely.get_dimensions(self.geometries) == 1
         self._widths_m = np.asarray(widths_m, float)
-        self._widest_m = self._widths_m.max(initial=0)
-        self._tree = shapely.STRtree(self._geometries)
+        self.widest_m = self._widths_m.max(initial=0)
+        self._tree = shapely.STRtree(self.geometries)
 
     def __len__(self) -> int:
-        return len(self._geometries)
+        return len(self.geometries)
 
     def draw(self, grid: Grid) -> Bytes:
         """255 where a pixel's centre is on a road."""
@@ -51,29 +55,55 @@ class Roads:
         parts = shapely.get_parts(shapely.clip_by_rect(shapes, 0, 0, grid.width, grid.height))
         return np.asarray(parts[shapely.length(parts) > 0])
 
-    def cover(self, grid: Grid) -> bool:
-        """Whether a grid reaches into the box around all the roads."""
-        if not len(self):
-            return False
-        west, south, east, north = self._bounds(grid, self._margin_px(grid))
-        extent = self.extent
-        return bool(west <= extent[2] and east >= extent[0] and south <= extent[3] and north >= extent[1])
+    def surface(self, grid: Grid) -> shapely.Geometry:
+        """The polygons on a grid as one shape, in its pixel coordinates."""
+        return shapely.union_all(shapely.make_valid(self._near(grid, 1)[1], method="structure"))
 
     @cached_property
     def extent(self) -> np.ndarray:
-        return np.asarray(shapely.total_bounds(self._geometries))
+        return np.asarray(shapely.total_bounds(self.geometries))
 
     def _margin_px(self, grid: Grid) -> float:
-        return float(self._widest_m / 2 / np.linalg.norm(grid.metres_per_pixel, axis=0).min()) + 1
+        return float(self.widest_m / 2 / np.linalg.norm(grid.metres_per_pixel, axis=0).min()) + 1
 
-    def _bounds(self, grid: Grid, margin_px: float) -> tuple[float, ...]:
+    def bounds_of(self, grid: Grid, margin_px: float = 0) -> np.ndarray:
+        """The box around a grid, in the roads' own coordinates."""
         outline = grid.outline(self.crs, margin_px)
-        return (*outline.min(axis=0), *outline.max(axis=0))
+        if self.is_geographic:
+            outline[:, 0] = np.unwrap(outline[:, 0], period=360) + self._turn(grid)
+        return np.concatenate([outline.min(axis=0), outline.max(axis=0)])
+
+    def in_pixels(self, shapes: np.ndarray, grid: Grid) -> np.ndarray:
+        """Shapes in the roads' own coordinates, on a grid."""
+        turn = np.array([self._turn(grid), 0])
+        return np.asarray(shapely.transform(shapes, lambda points: grid.from_crs(points - turn, self.crs)))
+
+    def _turn(self, grid: Grid) -> float:
+        """The multiple of 360 degrees that takes a grid's longitudes to those of the roads."""
+        if not self.is_geographic or not len(self):
+            return 0
+        corner = grid.to_crs(np.zeros((1, 2)), self.crs)[0, 0]
+        return 360 * round(float(self.extent[::2].mean() - corner) / 360)
 
     def _near(self, grid: Grid, margin_px: float) -> tuple[np.ndarray, np.ndarray]:
         """The shapes at a grid, cut to it and in its pixels, and their indices."""
-        bounds = self._bounds(grid, margin_px)
+        bounds = self.bounds_of(grid, margin_px).tolist()
         index = np.sort(self._tree.query(shapely.box(*bounds)))
         # Cut first: a long straight line in one CRS is a curve in another.
-        shapes = shapely.clip_by_rect(self._geometries[index], *bounds)
-        return index, shapely.transform(shapes, lambda points: grid.from_crs(points, self.crs))
+        return index, self.in_pixels(shapely.clip_by_rect(self.geometries[index], *bounds), grid)
+
+
+@lru_cache(maxsize=64)
+def _is_geographic(crs: str) -> bool:
+    return pyproj.CRS(crs).is_geographic
+
+
+def _across_antimeridian(shapes: np.ndarray) -> np.ndarray:
+    """Longitudes that run on without a jump, within half a turn of the shapes' middle."""
+    points, owner = shapely.get_coordinates(shapes, return_index=True)
+    middle = np.degrees(np.angle(np.exp(1j * np.radians(points[:, 0])).mean()))
+    # Each shape follows its own first point, so that none is torn apart opposite the middle.
+    starts = points[np.searchsorted(owner, owner), 0]
+    starts -= 360 * np.round((starts - middle) / 360)
+    points[:, 0] -= 360 * np.round((points[:, 0] - starts) / 360)
+    return np.asarray(shapely.set_coordinates(shapes.copy(), points))

@@ -1,7 +1,8 @@
 """How wide a road looks from above, going by its OpenStreetMap tags or a label file's attributes."""
 
 import re
-from collections.abc import Mapping
+
+from roadseg.data.labels.attributes import Tags
 
 LANE_M = 3.5
 MAX_WIDTH_M = 100.0
@@ -25,29 +26,22 @@ CLASS_WIDTHS_M = {
     "service": 4.0,
     "track": 3.0,
 }
-_FOR_PEOPLE = {"footway", "path", "cycleway", "bridleway", "steps", "pedestrian", "corridor", "platform"}
-_NOT_BUILT = {"proposed", "planned", "construction", "abandoned", "razed", "no"}
-# Exports spell a missing attribute in all these ways.
-_MISSING = {"", "none", "null", "nan", "<na>"}
-_NO = {"no", "false", "f", "0", "0.0"}
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _METRES = re.compile(rf"{_NUMBER}\s*(?:m|met(?:er|re)s?)?")
 _FEET = re.compile(rf"{_NUMBER}\s*(?:'|ft|feet)\s*(?:{_NUMBER}\s*(?:\"|in))?")
 
 
-def width_m(tags: Mapping[str, object], default_m: float) -> float | None:
-    """The width from `width`, else `lanes`, else the `highway` class; None if no road can be seen."""
-    text = {key.lower(): str(value).strip().lower() for key, value in tags.items()}
-    text = {key: value for key, value in text.items() if value not in _MISSING}
-    road_class = text.get("highway", "")
-    hidden = any(text.get(key, "no") not in _NO for key in ("tunnel", "covered"))
-    if hidden or road_class in _FOR_PEOPLE or road_class in _NOT_BUILT:
-        return None
-    for width in (_length_m(text.get("width", "")), _lanes_m(text.get("lanes", ""))):
+def width_m(tags: Tags, default_m: float) -> float:
+    """From the stated width, else the number of lanes, else the road's class."""
+    stated = [_length_m(tags[key]) for key in ("width", "width_m", "widthmeters") if key in tags]
+    for width in (*stated, _lanes_m(tags.get("lanes", ""))):
         if 0 < width <= MAX_WIDTH_M:
             return width
-    return CLASS_WIDTHS_M.get(road_class, default_m)
+    classes = (tags.get(key, "").partition("_grade")[0] for key in ("highway", "fclass", "class"))
+    # Only OpenStreetMap means a narrow road of unknown class by `road`.
+    known = [name for name in classes if name in CLASS_WIDTHS_M and (name != "road" or "highway" in tags)]
+    return CLASS_WIDTHS_M[known[0]] if known else default_m
 
 
 def _length_m(text: str) -> float:

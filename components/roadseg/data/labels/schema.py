@@ -1,4 +1,4 @@
-"""Settle the label schema of a whole dataset."""
+"""The label schema as far as the settings give it, before any file is read."""
 
 from roadseg.artifacts.schema import ROADS, LabelClass, LabelSchema
 from roadseg.settings.data import DataSettings

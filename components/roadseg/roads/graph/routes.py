@@ -10,6 +10,8 @@ from roadseg.roads.graph.network import Chains, Indices, Numbers, Places, Shapes
 
 _SAME_PLACE_M = 0.05
 _SOURCES_AT_ONCE = 64
+_UNDERSHOOT_M = 1  # A hand-drawn line may stop this far short of the road that it joins.
+_JUNCTIONS_PER_OVERPASS = 5
 
 
 class Routes:
@@ -17,11 +19,8 @@ class Routes:
 
     def __init__(self, lines_m: Shapes) -> None:
         places, links = _join_at_shared_vertices(lines_m)
-        # Map data gives every junction a shared vertex, so lines that cross without one pass over
-        # each other. Lines with no such junction at all were drawn freely, and meet wherever they touch.
-        if len(links) and np.bincount(links.ravel()).max() < 3:
-            noded = shapely.union_all(lines_m, grid_size=_SAME_PLACE_M / 2)
-            places, links = _join_at_shared_vertices(shapely.get_parts(noded))
+        if len(links) and (noded := _noded_if_freely_drawn(places, links)) is not None:
+            places, links = _join_at_shared_vertices(noded)
         self.chains = chains = Chains(places, links)
         starts = np.setdiff1d(np.arange(len(chains.points)), chains.last)
         self._segments = shapely.linestrings(as_pairs(chains.places[starts[:, None] + [0, 1]]))
@@ -86,6 +85,32 @@ class Routes:
         nodes, linked = nodes[order], np.diff(chain[order]) == 0
         pairs = (nodes[:-1][linked], nodes[1:][linked])
         return csr_array((np.diff(metres[order])[linked] + 1e-9, pairs), shape=(nodes.max() + 1,) * 2)
+
+
+def _noded_if_freely_drawn(places: Places, links: Indices) -> Shapes | None:
+    """The lines, cut wherever they touch, unless they are map data.
+
+    Map data gives every junction a shared vertex, so the few lines that cross without one are overpasses.
+    """
+    segments = np.asarray(shapely.linestrings(as_pairs(places[links])))
+    tree, degrees = shapely.STRtree(segments), np.bincount(links.ravel())
+    first, second = tree.query(segments, "crosses")
+    ends = np.flatnonzero(degrees == 1)
+    tips = np.asarray(shapely.points(as_pairs(places[ends])))
+    tip, near = tree.query(tips, "dwithin", _UNDERSHOOT_M)
+    chains = Chains(places, links)
+    own_link = np.zeros(len(places), np.intp)
+    own_link[links.T] = np.arange(len(links))
+    own_chain = chains.chain_of_link[own_link[ends[tip]]]
+    apart = (chains.chain_of_link[near] != own_chain) & (chains.lengths[own_chain] > 2 * _UNDERSHOOT_M)
+    tip, once = np.unique(tip[apart], return_index=True)
+    junctions = np.count_nonzero(degrees > 2)
+    # An end that touches another line is never an overpass.
+    if not len(tip) and (first < second).sum() <= -(-junctions // _JUNCTIONS_PER_OVERPASS):
+        return None
+    bridges = shapely.shortest_line(tips[tip], segments[near[apart][once]])
+    noded = shapely.union_all([*segments, *bridges], grid_size=_SAME_PLACE_M / 2)
+    return np.asarray(shapely.get_parts(noded))
 
 
 def _join_at_shared_vertices(lines_m: Shapes) -> tuple[Places, Indices]:

@@ -33,7 +33,7 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
     ground = Ground(road_map.grid, settings.assumed_resolution_m)
     network = clean(Skeleton(ground, threshold, settings).read(road_map), ground, settings)
     chains = network.chains
-    lines = _lines(network, ground)
+    lines = _lines(network, ground, road_map)
     lengths = ground.lengths(lines)
 
     def mean_by_length(per_link: Numbers) -> Numbers:
@@ -55,12 +55,14 @@ def trace(road_map: Reader, threshold: float, settings: GraphSettings) -> RoadGr
     )
 
 
-def _lines(network: Network, ground: Ground) -> Shapes:
+def _lines(network: Network, ground: Ground, road_map: Reader) -> Shapes:
     """Thinning bends lines near junctions and the image's edge. There they are continued straight."""
     chains = network.chains
     anchors, _ = network.headings
     degrees = chains.degrees[chains.ends]
     exits, leaving = ways_out(network, ground)
+    tips = network.places[chains.ends][leaving]
+    leaving[leaving] = [_has_data(road_map, ground, *way) for way in zip(tips, exits[leaving], strict=True)]
     ends = np.where(degrees > 2, _meeting_places(network), network.places[chains.ends])
     ends = np.where(leaving, exits, ends)
 
@@ -78,6 +80,19 @@ def _lines(network: Network, ground: Ground) -> Shapes:
     simple = shapely.simplify(lines, 0.6 * ground.cell_m / abs(ground.across), preserve_topology=False)
     # Simplifying may flatten a small ring, or move its start away from its node.
     return np.asarray(np.where(chains.ends[:, 0] == chains.ends[:, 1], lines, simple))
+
+
+def _has_data(road_map: Reader, ground: Ground, start: complex, stop: complex) -> bool:
+    """Whether the straight way between two places is free of nodata, its last pixels aside."""
+    count = int(abs(stop - start) / ground.pixel_m.min())
+    x, y = ground.to_pixels(np.linspace(start, stop, count + 1, dtype=np.complex128)[: max(count - 1, 1)])
+    columns, rows = (
+        x.astype(int).clip(0, ground.grid.width - 1),
+        y.astype(int).clip(0, ground.grid.height - 1),
+    )
+    top, left = int(rows.min()), int(columns.min())
+    valid = road_map.read(top, left, int(rows.max()) + 1 - top, int(columns.max()) + 1 - left)[1]
+    return valid is None or bool(valid[rows - top, columns - left].all())
 
 
 def _meeting_places(network: Network) -> Places:

@@ -1,0 +1,130 @@
+"""Tell which of a set's features are roads, by the columns that say what each feature is."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from roadseg.data.labels import road_words as words
+from roadseg.data.labels.attributes import Tags, as_text
+from roadseg.errors import InputError
+from roadseg.messages import some_of
+
+_LABEL_COLUMNS = (
+    "class_name",
+    "classname",
+    "class_id",
+    "classid",
+    "label",
+    "category",
+    "classification",
+    "class",
+)
+_KIND_COLUMNS = (*_LABEL_COLUMNS, "fclass", "mtfcc", "subtype", "featurecla", "feature", "kind", "type")
+_NO = ("no", "n", "false", "f", "0")
+
+
+class Feature(NamedTuple):
+    tags: Tags
+    is_line: bool
+
+
+class Kind(NamedTuple):
+    name: str
+    """As in `highway=primary`, for the user to read."""
+    is_road: bool
+
+
+def kinds_of(features: Sequence[Feature], conditions: Sequence[str], source: str) -> list[Kind]:
+    """`conditions` are those of data.road_filter, which take the place of all judging."""
+    if conditions:
+        kinds = _filtered(features, conditions, source)
+    elif any(tags.get("highway") in words.OSM_ROADS - {"yes"} | words.OSM_PATHS for tags, _ in features):
+        kinds = [_osm_kind(feature) for feature in features]
+    else:
+        kinds = _judged(features, source)
+    return [
+        Kind("tunnel or covered", False) if kind.is_road and words.is_hidden(tags) else kind
+        for kind, (tags, _) in zip(kinds, features, strict=True)
+    ]
+
+
+def _osm_kind(feature: Feature) -> Kind:
+    if road_class := feature.tags.get("highway"):
+        return Kind(f"highway={road_class}", road_class.partition(";")[0] in words.OSM_ROADS)
+    return _other_osm_kind(feature.tags) or Kind("no highway", False)
+
+
+def _other_osm_kind(tags: Tags) -> Kind | None:
+    keys = sorted(key for key in words.OSM_OTHER_KEYS & tags.keys() if tags[key] not in _NO)
+    return Kind(f"{keys[0]}={tags[keys[0]]}", False) if keys else None
+
+
+def _filtered(features: Sequence[Feature], conditions: Sequence[str], source: str) -> list[Kind]:
+    wanted: dict[str, set[str]] = defaultdict(set)
+    unwanted: dict[str, set[str]] = defaultdict(set)
+    for condition in set(conditions) - {"all"}:
+        key, _, values = condition.partition("=")
+        side = unwanted if key.endswith("!") else wanted
+        side[key.rstrip("!").strip().lower()] |= set(map(as_text, values.split("|")))
+    keys = sorted({*wanted, *unwanted})
+    columns = {key for tags, _ in features for key in tags}
+    if features and (lacking := [key for key in keys if key not in columns]):
+        raise InputError(
+            f"data.road_filter names {lacking[0]}, which no feature in {source} has. "
+            f"Their attributes are: {some_of(sorted(columns), 30) if columns else 'none'}."
+        )
+
+    def kind(feature: Feature) -> Kind:
+        own = {key: feature.tags.get(key, "") for key in keys}
+        passes = all(own[key] in values for key, values in wanted.items())
+        passes &= not any(own[key] in values for key, values in unwanted.items())
+        return Kind(" ".join(f"{key}={value}" for key, value in own.items()) or _shape(feature), passes)
+
+    return list(map(kind, features))
+
+
+def _judged(features: Sequence[Feature], source: str) -> list[Kind]:
+    values: dict[str, set[str]] = defaultdict(set)
+    for tags, _ in features:
+        for key, value in tags.items():
+            values[key].add(value)
+    # A column of any other name gives itself away by holding `road` beside a word such as `building`.
+    columns = [key for key in _KIND_COLUMNS if key in values]
+    columns += [
+        key
+        for key, found in sorted(values.items())
+        if key not in columns and found & words.GENERIC and "other" in map(words.verdict_on, found)
+    ]
+
+    def kind(feature: Feature) -> Kind:
+        own = [(key, feature.tags[key]) for key in columns if key in feature.tags]
+        for verdict in ("other", "road"):
+            for key, value in own:
+                if words.verdict_on(value) == verdict:
+                    return Kind(f"{key}={value}", verdict == "road")
+        return _other_osm_kind(feature.tags) or Kind(_shape(feature), True)
+
+    kinds = list(map(kind, features))
+    for key in columns:
+        drawn = [feature for feature, own in zip(features, kinds, strict=True) if own.is_road]
+        _refuse_doubt(key, values[key], drawn, source)
+    return kinds
+
+
+def _refuse_doubt(key: str, values: set[str], drawn: Sequence[Feature], source: str) -> None:
+    """An unknown class is a kind of road only if nothing shows that the column has other things too."""
+    unknown = [feature for feature in drawn if words.verdict_on(feature.tags.get(key, "")) == "unknown"]
+    unknown = [f for f in unknown if not f.is_line or f.tags.get(key, "unknown") != "unknown"]
+    mixed = values & words.GENERIC or "other" in map(words.verdict_on, values)
+    labelled_areas = key in _LABEL_COLUMNS and len(values) > 1 and not all(f.is_line for f in unknown)
+    if unknown and (mixed or labelled_areas):
+        names = sorted({feature.tags.get(key, "(empty)") for feature in unknown})
+        example = min(values, key=lambda value: (words.verdict_on(value) != "road", value))
+        raise InputError(
+            f"{source} has features whose {key} is {some_of(names, 10)}, which may or may not be roads. Name "
+            f"the roads, as in data.road_filter='{key}={example}', or set data.road_filter=all."
+        )
+
+
+def _shape(feature: Feature) -> str:
+    return "lines" if feature.is_line else "polygons"
