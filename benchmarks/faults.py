@@ -28,6 +28,7 @@ from roadseg import storage
 from roadseg.artifacts.ledger import LEDGER, read_ledger
 from roadseg.artifacts.manifest import MANIFEST
 from roadseg.data.demo_scenes import write_scenes
+from roadseg.settings import scopes
 
 STAGES = {
     "fetch": "--data {0}/training",
@@ -50,11 +51,16 @@ SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal
 FULL_DISK_BYTES = 2000
 
 
+def assignments_for(stage: str, settings: tuple[str, ...]) -> list[str]:
+    """A command refuses settings that it does not read."""
+    scope = getattr(scopes, stage.upper().replace("-", "_"), scopes.RUN)
+    return [f"--set={given}" for given in (*SETTINGS, *settings) if scope.reads(given.partition("=")[0])]
+
+
 def command(stage: str, inputs: storage.Uri, out: storage.Uri, settings: tuple[str, ...] = ()) -> list[str]:
     """The arguments after `roadseg`."""
-    assignments = [part for setting in (*SETTINGS, *settings) for part in ("--set", setting)]
     sources = [part.format(inputs) for part in STAGES[stage].split()]
-    return [stage, *sources, "--preset", "demo", *assignments, "--out", str(out)]
+    return [stage, *sources, "--preset", "demo", *assignments_for(stage, settings), "--out", str(out)]
 
 
 def result(stage: str, out: storage.Uri) -> dict[str, str]:

@@ -21,6 +21,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from roadseg.settings.scopes import PREDICT
+
 REPLAYS = 7
 
 
@@ -96,7 +98,8 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=20_000)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     given = parser.parse_args()
-    settings = [f"--set={assignment}" for assignment in given.set]
+    settings = [f"--set={assignment}" for assignment in given.set if PREDICT.reads(assignment.split("=")[0])]
+    tracing = [flag for assignment in given.set if (flag := f"--set={assignment}") not in settings]
     results = []
     for side in (round(given.side / 10**0.5), given.side):
         with tempfile.TemporaryDirectory() as name:
@@ -107,7 +110,7 @@ def main() -> None:
                 folder, "predict", "--model", given.model, "--images", scene, "--out", maps, *settings
             )
             export = measure(
-                folder, "export", "--predictions", maps, "--format=geojson", "--out", roads, *settings
+                folder, "export", "--predictions", maps, "--format=geojson", "--out", roads, *tracing
             )
             edges = [
                 feature["properties"]["length_m"] for feature in json.loads(roads.read_bytes())["features"]

@@ -11,8 +11,11 @@ from roadseg import storage
 from roadseg.artifacts.run import CONFIG
 from roadseg.artifacts.trained import is_run
 from roadseg.errors import InputError
+from roadseg.settings import scopes
+from roadseg.settings.layers import assigned_keys
 from roadseg.settings.loading import load_settings
 from roadseg.settings.run import Settings
+from roadseg.settings.scopes import Scope
 from roadseg.storage import temporary_folder
 from roadseg_pipelines.nodes import NodeRequest, node_request, on_gke
 
@@ -20,23 +23,52 @@ log = logging.getLogger(__name__)
 
 
 def read_form(
-    preset: str, config: str, fields: dict[str, str], assignments: list[str], gpu: bool = False
+    preset: str,
+    config: str,
+    fields: dict[str, str],
+    assignments: list[str],
+    gpu: bool = False,
+    scope: Scope = scopes.RUN,
 ) -> Settings:
     """Each overrides the last: preset, config, the fields that are filled in (by setting), assignments."""
     filled = [f"{key}={value}" for key, value in fields.items() if value.strip()]
     # A step that was promised a GPU must fail without one, and not crawl along on its CPUs.
     device = ["device=gpu"] if gpu else []
+    given = [*filled, *device, *map(str, assignments)]
     with _as_file(config.strip()) as uri:
-        return load_settings(preset, uri, [*filled, *device, *map(str, assignments)])
+        settings = load_settings(preset, uri, given, trains=scope.reads("train"))
+    scope.check(settings, given)
+    return settings
 
 
-def settings_for(model: str, config: str, assignments: list[str], gpu: bool = False) -> Settings:
-    """A RUN predicts as it was made to, unless `config` takes the place of its settings."""
-    if model and not config.strip() and is_run(model):
-        own = load_settings(config=storage.join(model, CONFIG))
-        # The area, device and sample submission describe the training run, not this prediction.
-        config = own.model_dump_json(exclude={"area": True, "device": True, "export": {"sample_submission"}})
-    return read_form("default", config, {}, assignments, gpu)
+def settings_for(
+    source: str,
+    config: str,
+    assignments: list[str],
+    gpu: bool = False,
+    scope: Scope = scopes.REGION,
+    preset: str | None = None,
+) -> Settings:
+    """A RUN is used as it was made, unless `config` or `preset` takes the place of its settings."""
+    if source and not config.strip() and not preset and is_run(source):
+        config = _own_config(source, predicts=scope.reads("predict.image_resolution_m"))
+    if "area.resolution_m" in assigned_keys(assignments):
+        assignments = [*assignments, "area.resolution_given=true"]
+    return read_form(preset or "default", config, {}, assignments, gpu, scope)
+
+
+def _own_config(run: str, predicts: bool) -> str:
+    """The RUN's settings as JSON, less those that describe its own inputs or its machine."""
+    uri = storage.join(run, CONFIG)
+    if not storage.exists(uri):
+        log.info("%s has no %s, so the default preset's settings apply", run, CONFIG)
+        return ""
+    own = load_settings(config=uri)
+    left_out: dict[str, Any] = {"area": True, "device": True, "export": {"sample_submission"}}
+    if predicts:
+        # Its models hold what they need of `data`, and its test pictures are not the ones to predict now.
+        left_out |= {"data": True, "predict": {"image_resolution_m"}}
+    return own.model_dump_json(exclude=left_out)
 
 
 def typed(name: str, value: Any, kind: Any) -> Any:

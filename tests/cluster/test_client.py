@@ -79,7 +79,7 @@ def test_the_pods_get_the_settings_that_a_local_run_would_use(kubeflow, tmp_path
 
 
 def test_a_model_selects_the_region_pipeline(kubeflow):
-    options = ["--model", f"{DATA}/run", "--images", DATA, "--shards", 3, "--set", "export.threshold=0.3"]
+    options = ["--model", f"{DATA}/run", "--images", DATA, "--shards", 3, "--model-resolution", 0.3]
     assert roadseg(kubeflow, "submit", "--image", "cpu", *options, "--wait").exit_code == 0
     assert [pipeline["display_name"] for pipeline in kubeflow.pipelines] == ["roadseg-region"]
 

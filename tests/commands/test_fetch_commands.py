@@ -23,14 +23,23 @@ def area():
     """The imagery server, and the flags for a small area on it."""
     town = generated_town()
     with Loopback(partial(maps.arcgis_export, town)) as naip, Loopback(partial(maps.overpass, town)) as roads:
-        flags = ["--bbox", ",".join(map(str, bbox(40, 40, 360, 360))), "--count", 4]
+        flags = ["--bbox", ",".join(map(str, bbox(40, 40, 360, 360)))]
         flags += ["--url", f"{naip.url}/ImageServer/exportImage", "--set", "area.tile_px=128"]
         yield naip, [*flags, "--set", f"area.overpass_url={roads.url}/api/interpreter"]
 
 
 def test_an_area_is_additional_to_own_data_and_is_paid_for_once(tmp_path, area):
     naip, flags = area
-    command = ["fetch", "--data", save_pairs(tmp_path / "own"), *flags, "--out", tmp_path / "out"]
+    command = [
+        "fetch",
+        "--data",
+        save_pairs(tmp_path / "own"),
+        *flags,
+        "--count",
+        4,
+        "--out",
+        tmp_path / "out",
+    ]
     assert "request" in roadseg(*command, "--dry-run").stdout and not naip.calls
     assert roadseg(*command).stdout.strip() == str(tmp_path / "out")
     manifest, paid = DatasetManifest.read(tmp_path / "out"), len(naip.calls)

@@ -35,13 +35,14 @@ def test_a_region_is_mapped_in_shards_as_on_one_machine(scenario, tmp_path):
     upload(model / "members/0/model", f"{scenario.folder}/model")
     paths = {name: f"{scenario.folder}/{name}" for name in ("model", "out")}
     options = {"images": f"{scenario.folder}/imagery", "shards": 3, "gpu_count": 0}
+    options["model_resolution"] = 0.5
 
     run = submit(scenario.packages / "region.yaml", [], pipeline_root=scenario.root, **paths, **options)
     assert {"predict 0", "predict 1", "predict 2"} <= run.finish().executed().keys()
 
     succeeds("download", run.id, "--out", tmp_path / "copy")
     local = ["--images", tmp_path / "imagery", "--shards", 1, "--out", tmp_path / "whole"]
-    succeeds("region", "--model", model / "members/0/model", *local)
+    succeeds("region", "--model", model / "members/0/model", "--model-resolution", 0.5, *local)
     sharded, whole = (load_maps(tmp_path / name / "predictions")["strip"] for name in ("copy", "whole"))
     assert np.ptp(whole) > 100 and np.abs(sharded.astype(int) - whole).max() <= 1
     assert "LineString" in (tmp_path / "copy/roads.geojson").read_text()

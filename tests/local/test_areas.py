@@ -21,7 +21,6 @@ def area():
         values = {
             "bbox": ",".join(map(str, bbox(40, 40, 360, 360))),
             "tile_px": 128,
-            "count": 8,
             "url": f"{naip.url}/USGSNAIPImagery/ImageServer/exportImage",
             "overpass_url": f"{roads.url}/api/interpreter",
         }
@@ -32,7 +31,7 @@ def test_an_area_is_learnt_and_then_mapped_by_the_pipeline_and_by_its_steps(area
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     run, region, images, joined = (f"{gcs.root}/{name}" for name in ("run", "region", "images", "joined"))
     quick = ["--set=members=1", "--set=train.net=logistic", "--set=augment.variants=0"]
-    in_process(["run", *area, *quick, "--out", run])
+    in_process(["run", *area, "--set=area.count=8", *quick, "--out", run])
     assert "OpenStreetMap" in str(json.loads(storage.read_bytes(f"{run}/manifest.json"))["credits"])
 
     in_process(["region", "--model", run, *area, "--shards=1", "--out", region])

@@ -175,11 +175,13 @@ def test_a_region_in_shards_equals_one_prediction(project, tmp_path):
         file.write(pixels.transpose(2, 0, 1))
     model = shutil.copytree(project.out, tmp_path / "run", ignore=shutil.ignore_patterns(".work"))
 
-    result = roadseg(
-        "region", "--model", "run", "--images", "town.tif", "--shards", "2", "--out", "map", cwd=tmp_path
-    )
+    command = ["region", "--model", "run", "--images", "town.tif", "--shards", "2", "--out", "map"]
+    asked = roadseg(*command, cwd=tmp_path)
+    assert asked.returncode == 2 and asked.stderr.count("--model-resolution METRES") == 1
+    result = roadseg(*command, "--model-resolution", "0.4", cwd=tmp_path)
     assert result.returncode == 0 and "predict 1: done" in result.stderr, result.stderr
-    predict(model, tmp_path / "town.tif", tmp_path / "whole", load_settings(assignments=QUICK).predict)
+    settings = load_settings(assignments=[*QUICK, "predict.model_resolution_m=0.4"])
+    predict(model, tmp_path / "town.tif", tmp_path / "whole", settings.predict)
     with (
         rasterio.open(tmp_path / "map/predictions/maps/town.tif") as joined,
         rasterio.open(tmp_path / "whole/maps/town.tif") as whole,

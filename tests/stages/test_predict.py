@@ -121,7 +121,7 @@ def test_a_mosaic_is_one_scene(tmp_path, batches):
         tmp_path / "in/east.tif", image[:, 300:], transform=rasterio.Affine(0.5, 0, 500_150, 0, -0.5, 4e6)
     )
     subprocess.run(["gdalbuildvrt", "-q", "all.vrt", "west.tif", "east.tif"], cwd=tmp_path / "in", check=True)
-    predict(save_model(tmp_path / "model"), tmp_path / "in", tmp_path / "out", SMALL)
+    predict(save_model(tmp_path / "model", 0.5), tmp_path / "in", tmp_path / "out", SMALL)
     maps = load_maps(tmp_path / "out")
     assert list(maps) == ["all"]
     np.testing.assert_array_equal(maps["all"], image[..., 0])
@@ -132,13 +132,13 @@ def test_from_bucket_to_bucket(tmp_path, batches, gcs):
 
     image = noise(300, 300, 3)
     storage.put_file(save_geotiff(tmp_path / "a.tif", image), f"{gcs.root}/in/a.tif")
-    storage.put_file(save_model(tmp_path / "model") / "manifest.json", f"{gcs.root}/model/manifest.json")
+    storage.put_file(save_model(tmp_path / "model", 0.5) / "manifest.json", f"{gcs.root}/model/manifest.json")
     predict(f"{gcs.root}/model", f"{gcs.root}/in", f"{gcs.root}/out", SMALL)
     np.testing.assert_array_equal(load_maps(f"{gcs.root}/out")["a"], image[..., 0])
 
 
 def test_arrays_do_not_grow_with_the_scene(tmp_path, batches):
-    model, peaks = save_model(tmp_path / "model"), []
+    model, peaks = save_model(tmp_path / "model", 0.5), []
     for side in (2000, 6000):
         place = {"crs": "EPSG:32611", "transform": rasterio.Affine(0.5, 0, 5e5, 0, -0.5, 4e6)}
         rasterio.open(

@@ -11,12 +11,10 @@ from roadseg import storage
 from roadseg.artifacts.dataset import DatasetManifest, Item, read_sample
 from roadseg.artifacts.model import ModelManifest
 from roadseg.data.files.listing import ImageFile
-from roadseg.errors import InputError
-from roadseg.geo.grid import MAX_ENLARGEMENT, SCALE_TOLERANCE, ArrayReader, Grid, Reader
+from roadseg.geo.grid import ArrayReader, Grid, Reader
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
-
-MAX_REDUCTION = 64
+from roadseg.prediction.resolution import scale_between, scale_for
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +30,7 @@ class MapRequest:
 
 
 def image_requests(
-    files: Sequence[ImageFile], imagery: Imagery, part: tuple[int, int] | None
+    files: Sequence[ImageFile], imagery: Imagery, part: tuple[int, int] | None, image_m: float | None = None
 ) -> list[MapRequest]:
     """For parts, the images are laid end to end and cut evenly, so no part opens another's images."""
     index, count = part or (0, 1)
@@ -41,7 +39,7 @@ def image_requests(
         cuts = (cut * len(files) - position * count for cut in (index, index + 1))
         start, stop = (min(max(cut, 0), count) / count for cut in cuts)
         if start < stop:
-            scale = partial(_scale, uri, imagery.resolution_m)
+            scale = partial(scale_for, uri, imagery.resolution_m, image_m)
             requests.append(MapRequest(name, partial(open_scene, uri, imagery), scale, (start, stop)))
     return requests
 
@@ -64,24 +62,15 @@ def validation_requests(dataset: storage.Uri, model: ModelManifest) -> Iterator[
         log.warning("This model cannot be validated: it takes other bands than the dataset has")
         items = []
     own, wanted = manifest.imagery.resolution_m, model.imagery.resolution_m
-    scale = wanted / own if own and wanted and max(wanted / own, own / wanted) > SCALE_TOLERANCE else 1
+    if own and not wanted and any(item.corners for item in items):
+        log.warning("This model cannot be validated on georeferenced data without --model-resolution")
+        items = []
+    scale = scale_between(wanted, own) if own and wanted else 1
     with storage.local_copy(dataset) if items else nullcontext(Path()) as folder:
         yield [
             MapRequest(item.name, partial(_open_item, folder, item), lambda _: (scale, scale))
             for item in items
         ]
-
-
-def _scale(uri: str, resolution_m: float | None, grid: Grid) -> tuple[float, float]:
-    view = grid.at_resolution(resolution_m)
-    down, across = grid.height / view.height, grid.width / view.width
-    if not 1 / MAX_ENLARGEMENT <= min(down, across) <= max(down, across) <= MAX_REDUCTION:
-        raise InputError(
-            f"{uri} has pixels of {grid.resolution_m:.3g} m, but the model was trained on "
-            f"{resolution_m:.3g} m. Imagery may be at most {MAX_ENLARGEMENT} times coarser or "
-            f"{MAX_REDUCTION} times finer. Check the image's CRS, or train at its resolution."
-        )
-    return down, across
 
 
 def _open_item(folder: Path, item: Item) -> AbstractContextManager[Reader]:

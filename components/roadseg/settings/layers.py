@@ -1,5 +1,6 @@
 """Read a settings file or a KEY=VALUE assignment as a layer: nested keys whose values are still text."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
@@ -59,6 +60,16 @@ def parse_assignment(assignment: str) -> Layer:
     except yaml.YAMLError as error:
         raise InputError(f"The value of {key} is not valid: {error}") from None
     return layer
+
+
+def assigned_keys(assignments: Iterable[str]) -> list[str]:
+    """The keys that assignments set, such as `data.bands`, `members.0` or `device`."""
+    groups = [group for assignment in assignments for group in parse_assignment(assignment).items()]
+    return [
+        key
+        for name, value in groups
+        for key in ([f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name])
+    ]
 
 
 def merge(target: Layer, layer: Layer, *, override: bool = True) -> None:

@@ -1,7 +1,7 @@
 """Build Settings from a preset, a settings file and KEY=VALUE assignments, each overriding the last.
 
 Besides the keys of Settings, every layer takes `train`, whose keys apply to all members, and
-`members` as a count or a list of net names. Shorthands are resolved here: Settings holds full members.
+`members` as a count or a list of net names. `members.py` resolves those: Settings holds full members.
 """
 
 import copy
@@ -9,36 +9,66 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from roadseg.errors import InputError
-from roadseg.settings.layers import Layer, merge, parse_assignment, read_settings_file
+from roadseg.settings.layers import assigned_keys, merge, parse_assignment, read_settings_file
+from roadseg.settings.members import Members, Origin
 from roadseg.settings.presets import PRESETS
-from roadseg.settings.run import MAX_MEMBERS, Settings
-from roadseg.settings.training import AugmentSettings, Member
+from roadseg.settings.run import Settings
+from roadseg.settings.training import Member
 
-_WHOLE: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
+_ASSUMED = "graph.assumed_resolution_m"
+_FINEST_M = 0.05  # The least value of that setting.
 
 
 def load_settings(
-    preset: str = "default", config: str | None = None, assignments: Iterable[str] = ()
+    preset: str = "default",
+    config: str | None = None,
+    assignments: Iterable[str] = (),
+    *,
+    trains: bool = True,
 ) -> Settings:
+    """`trains` tells whether the roads to trace are those of training pictures, or of others to predict."""
     if preset.lower() not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
-    layers = [read_settings_file(config)] if config else []
-    layers += [parse_assignment(assignment) for assignment in assignments]
-    merged: Layer = {"train": {}, "members": [{}]}
-    for layer in copy.deepcopy([PRESETS[preset.lower()], *layers]):
-        _apply(merged, layer)
-    given = {key for layer in layers for key in _keys(layer)}
+    assignments = list(assignments)
+    layers = [(copy.deepcopy(PRESETS[preset.lower()]), Origin.PRESET)]
+    layers += [(read_settings_file(config), Origin.FILE)] if config else []
+    layers += [(parse_assignment(assignment), Origin.ASSIGNMENT) for assignment in assignments]
+    merged: dict[str, Any] = {}
+    members = Members()
+    for layer, origin in layers:
+        members.apply(layer, origin)
+        merge(merged, {key: value for key, value in layer.items() if key not in ("train", "members")})
+    augment = merged.get("augment")
+    merged["members"] = members.resolved(augment.get("folds") if isinstance(augment, dict) else None)
     try:
-        return Settings.model_validate(_resolve_members(merged, given))
+        settings = Settings.model_validate(merged)
     except ValidationError as error:
         # Members mostly share their keys, so only the first failing member's errors are shown.
         first = next((e["loc"][:2] for e in error.errors() if e["loc"][:1] == ("members",)), None)
         errors = [e for e in error.errors() if e["loc"][:1] != ("members",) or e["loc"][:2] == first]
-        raise InputError("\n".join(_explain(details, merged) for details in errors)) from None
+        raise InputError("\n".join(_explain(details, members) for details in errors)) from None
+    members.check_all_act(settings.members)
+    return _with_assumed_resolution(settings, assigned_keys(assignments), trains)
+
+
+def _with_assumed_resolution(settings: Settings, assigned: list[str], trains: bool) -> Settings:
+    """Road graphs of plain pictures are traced at those pictures' pixel size, if a setting tells it."""
+    told = {
+        "data.resolution_m": settings.data.resolution_m,
+        "predict.model_resolution_m": settings.predict.model_resolution_m,
+        "predict.image_resolution_m": settings.predict.image_resolution_m,
+    }
+    if "assumed_resolution_m" in settings.graph.model_fields_set:
+        # A saved config.json has a value even if nobody chose it, so a later pixel size wins.
+        told = {key: size for key, size in told.items() if key in assigned and _ASSUMED not in assigned}
+    if not (size := next(filter(None, told.values() if trains else reversed(told.values())), None)):
+        return settings
+    graph = settings.graph.model_copy(update={"assumed_resolution_m": max(size, _FINEST_M)})
+    return settings.model_copy(update={"graph": graph})
 
 
 def setting_keys() -> list[str]:
@@ -52,86 +82,9 @@ def setting_keys() -> list[str]:
     return keys
 
 
-def _apply(merged: Layer, layer: Layer) -> None:
-    shared = _mapping("train", layer.get("train", {}))
-    # A later `train.epochs` must also win over the epochs that a preset gave each member.
-    outdated = set(shared)
-    if isinstance(augment := layer.get("augment"), dict) and "folds" in augment:
-        outdated.add("fold")  # Or the members of a saved config.json would all stay on fold 0.
-    merged["members"] = [
-        {k: v for k, v in member.items() if k not in outdated} for member in merged["members"]
-    ]
-    if "members" in layer:
-        merged["members"] = _change_members(merged["members"], layer.pop("members"))
-    merge(merged, layer)
-
-
-def _change_members(members: list[Layer], change: Any) -> list[Layer]:
-    if isinstance(change, dict):
-        for index, keys in change.items():
-            if (number := _whole(index)) is None or number >= len(members):
-                raise InputError(
-                    f"members.{index}: members are numbered 0 to {len(members) - 1}. Set members=COUNT "
-                    "first to have more, or use train.KEY for all of them."
-                )
-            members[number].update(_mapping(f"members.{index}", keys))
-        return members
-    if (count := _whole(change)) is not None:
-        if not 1 <= count <= MAX_MEMBERS:
-            raise InputError(f"members is {count}. An ensemble has 1 to {MAX_MEMBERS} members.")
-        return [_repeated(members, index) for index in range(count)]
-    items = change if isinstance(change, list) else str(change).split(",")
-    return [item if isinstance(item, dict) else {"net": str(item).strip()} for item in items] or [{"net": ""}]
-
-
-def _repeated(members: list[Layer], index: int) -> Layer:
-    """The list repeats. A copy gets a new seed and fold, or it would learn what its original does."""
-    member = dict(members[index % len(members)])
-    if index >= len(members):
-        member.pop("fold", None)
-        if (seed := _whole(member.get("seed"))) is not None:
-            member["seed"] = seed + index - index % len(members)
-    return member
-
-
-def _mapping(key: str, value: Any) -> Layer:
-    if not isinstance(value, dict):
-        raise InputError(f"{key} is a group of settings. Name one of them, such as {key}.epochs=5.")
-    return value
-
-
-def _resolve_members(merged: Layer, given: set[str]) -> Layer:
-    shared = merged["train"]
-    augment = merged.get("augment")
-    folds = augment.get("folds") if isinstance(augment, dict) else None
-    fold_count = _whole(folds) or AugmentSettings().folds
-    members = []
-    for index, own in enumerate(merged["members"]):
-        member = {"fold": index % fold_count, "seed": 0} | shared | own
-        if "seed" not in own and (seed := _whole(member["seed"])) is not None:
-            member["seed"] = seed + index
-        # A preset's setting is dropped for a net that lacks it. One that the user gave stays, to be refused.
-        members.append({k: v for k, v in member.items() if k in given or Member.takes(member, k)})
-    return {key: value for key, value in merged.items() if key != "train"} | {"members": members}
-
-
-def _keys(value: Any) -> set[str]:
-    if isinstance(value, dict):
-        return set(value) | _keys(list(value.values()))
-    return {key for item in value for key in _keys(item)} if isinstance(value, list) else set()
-
-
-def _whole(value: Any) -> int | None:
-    """The value as a whole number, such as 2.0 or +2. Anything else gives None, and validation reports it."""
-    try:
-        return _WHOLE.validate_python(value)
-    except ValidationError:
-        return None
-
-
-def _explain(error: ErrorDetails, merged: Layer) -> str:
+def _explain(error: ErrorDetails, members: Members) -> str:
     path = [str(part) for part in error["loc"]]
-    if path[:1] == ["members"] and len(path) > 2 and path[2] not in merged["members"][int(path[1])]:
+    if path[:1] == ["members"] and len(path) > 2 and not members.has_own(int(path[1]), path[2]):
         path = ["train", *path[2:]]
     key = ".".join(path)
     if error["type"] == "extra_forbidden":

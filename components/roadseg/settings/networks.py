@@ -35,6 +35,12 @@ class NetworkSpec(NamedTuple):
             "frozen_stages": self.imagenet is not None,
         }.get(setting, True)
 
+    def reads(self, setting: str) -> bool:
+        """Whether training this network reads one of the settings that it takes."""
+        if self.kind == "patch classifier":
+            return setting in ("net", "model", "seed", "fold", "road_weight") or not self.takes(setting)
+        return setting != "attention" or self.kind == "encoder"
+
 
 NETWORKS = {
     "u_xception": NetworkSpec(

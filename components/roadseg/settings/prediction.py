@@ -16,6 +16,10 @@ class PredictSettings(Section):
     """Where windows overlap, `taper` fades from one to the next and drops their rims; `mean` averages."""
     tta: Literal["none", "flips", "d4"] = "none"
     """Test-time augmentation: average over four flips, or over all eight symmetries of the square."""
+    model_resolution_m: float | None = Field(None, gt=0, le=1000)
+    """Ground size of a training pixel, for a model that learnt from pictures with no georeference."""
+    image_resolution_m: float | None = Field(None, gt=0, le=1000)
+    """Ground size of a pixel in pictures to predict that have no georeference. Unset: the model's."""
 
 
 class EnsembleSettings(Section):

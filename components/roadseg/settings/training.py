@@ -94,6 +94,16 @@ class Member(Section):
         network = NETWORKS.get(str(keys.get("net", cls.model_fields["net"].default)).lower())
         return network is None or network.takes(setting)
 
+    def ignores(self, setting: str) -> str | None:
+        """The other key that keeps this member from reading a setting, if there is one."""
+        if self.model:
+            return None if setting == "model" else "model"
+        if not NETWORKS[self.net].reads(setting):
+            return "net"
+        if setting in ("encoder_rate", "frozen_stages") and self.weights == "none":
+            return "weights"
+        return "schedule" if setting == "plateau_epochs" and self.schedule != "plateau" else None
+
     @property
     def weights_file(self) -> str | None:
         return None if self.weights in ("imagenet", "none") else self.weights

@@ -11,6 +11,7 @@ from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
 from roadseg.settings.run import Settings
 from roadseg.stages.job import Job
+from roadseg.stages.run_scale import check_run_scale
 from roadseg.tasks.exporters import exporter_for
 
 
@@ -47,7 +48,7 @@ def fingerprint(
     as_shares(settings.ensemble.weights, len(settings.members))  # Refuses the wrong number of weights.
     exporter_for(declared_schema(settings.data)).check_run_files(settings.export, test)
     training_files = [data, labels, additional, *settings.area.files.values()]
-    return RunJobs(
+    jobs = RunJobs(
         check_images=Job.of("check_images", settings, "data", sources=[test]),
         fetch=Job.of("fetch", settings, "data", "area", sources=training_files),
         augment=Job.of("augment", settings, "augment"),
@@ -56,6 +57,8 @@ def fingerprint(
         report=Job.of("report", settings, "export", "graph"),
         assemble=Job.of("assemble", settings, *Settings.model_fields),
     )
+    check_run_scale(settings, data, labels, test)  # After the jobs, which refuse paths that do not exist.
+    return jobs
 
 
 def _member_jobs(settings: Settings, index: int) -> MemberJobs:

@@ -6,6 +6,7 @@ from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import PREDICTIONS
 from roadseg.artifacts.trained import open_trained
+from roadseg.prediction.bands import check_bands
 from roadseg.settings.run import Settings
 from roadseg.stages.job import Job
 from roadseg.tasks.exporters import exporter_for
@@ -21,10 +22,15 @@ class RegionJobs(BaseModel):
 def fingerprint_region(settings: Settings, *, model: str, images: str = "", out: str = "") -> RegionJobs:
     if out:
         check_region_out(out, model, images)
-    model_files = open_trained(model).sources
+    trained = open_trained(model)
+    check_bands(trained, settings.data)
+    model_files = trained.sources
     imagery = [images, *settings.area.files.values()]
+    gather = Job.of("gather", settings, "data", "area", sources=[*model_files, *imagery])
+    # Gather reads only these of predict's settings, and a change to the others must not fetch again.
+    sizes = settings.predict.model_dump(include={"model_resolution_m", "image_resolution_m"})
     return RegionJobs(
-        gather=Job.of("gather", settings, "data", "area", sources=[*model_files, *imagery]),
+        gather=gather.model_copy(update={"sections": gather.sections | {"predict": sizes}}),
         predict=Job.of("predict", settings, "predict", "device", sources=model_files),
         join=Job.of("join", settings, "ensemble"),
         deliver=Job.of("deliver", settings, "export", "graph"),

@@ -4,7 +4,9 @@ import logging
 
 from roadseg import storage
 from roadseg.artifacts.trained import open_trained
+from roadseg.data.files.listing import find_images
 from roadseg.errors import InputError
+from roadseg.prediction.resolution import check_scales, resolutions_of, unknown_resolution
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.run import Settings
 from roadseg.stages.check_images import check_images
@@ -24,14 +26,21 @@ def gather(
     if bool(images) == settings.area.requested:
         raise InputError("Give either --images or an area (area.bbox, area.polygons or area.cities) to map.")
     # A wrong model must fail before any imagery is paid for.
-    imagery = open_trained(model).first_model().imagery
+    trained = open_trained(model)
+    imagery, models_m = trained.first_model().imagery, resolutions_of(trained, settings.predict)
     if images:
-        check_images(images, out, settings.data.model_copy(update={"bands": imagery.bands}))
+        with find_images(images, problems=[]) as files:
+            check_scales(files, models_m, settings.predict)
+        as_trained = {"bands": imagery.bands, "infrared": imagery.infrared}
+        check_images(images, out, settings.data.model_copy(update=as_trained))
     elif max(imagery.bands) > 3 or imagery.value_ranges:
         raise InputError(f"Areas come as 8-bit RGB, but {model} was trained on other imagery. Give --images.")
+    elif None in models_m:
+        raise unknown_resolution("An area's imagery")
     else:
+        check_scales([], models_m, settings.predict)
         area = settings.area
-        if imagery.resolution_m and area.resolution_m == AreaSettings().resolution_m:
-            log.info("Fetching at the model's resolution, %.2g m", imagery.resolution_m)
-            area = area.model_copy(update={"resolution_m": imagery.resolution_m})
+        if not area.resolution_given and area.resolution_m == AreaSettings().resolution_m:
+            log.info("Fetching at the model's resolution, %.2g m", models_m[0])
+            area = area.model_copy(update={"resolution_m": models_m[0]})
         fetch_area_images(area, out, cache)

@@ -19,6 +19,7 @@ from roadseg.models.loading import load_predictor
 from roadseg.prediction.ensemble.combining import write_ensemble
 from roadseg.prediction.mapping import write_maps
 from roadseg.prediction.requests import MapRequest, image_requests, validation_requests
+from roadseg.prediction.resolution import check_scales, resolutions_of
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
 from roadseg.storage import temporary_folder
@@ -45,6 +46,12 @@ def predict(
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
+        # With a dataset, this is one member of a run, whose first step checked all the members together.
+        if not dataset:
+            models_m = resolutions_of(trained, settings)
+            # A shard opens only its own images.
+            if not part and (None in models_m or settings.image_resolution_m):
+                check_scales(files, models_m, settings)
         request = _Request(files, image_credits(images), settings, device, part)
         if trained.run:
             _predict_with_run(trained.weights, trained.run.thresholds, request, folder)
@@ -84,6 +91,10 @@ def _predict_with_model(
     uri: storage.Uri, request: _Request, folder: Path, dataset: storage.Uri | None = None
 ) -> PredictionsManifest:
     model = ModelManifest.read(uri)
+    resolution_m = model.imagery.resolution_m or request.settings.model_resolution_m
+    model = model.model_copy(
+        update={"imagery": model.imagery.model_copy(update={"resolution_m": resolution_m})}
+    )
     task = task_for(model.labels)
     credits = tuple(dict.fromkeys(model.credits + request.credits))
     empty = PredictionsManifest(maps=(), labels=model.labels, thresholds=model.thresholds, credits=credits)
@@ -97,5 +108,6 @@ def _predict_with_model(
             with validation_requests(dataset, model) as requests:
                 if files := write(requests, folder / VALIDATION):
                     empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
-        files = write(image_requests(request.files, model.imagery, request.part), folder)
+        image_m = request.settings.image_resolution_m
+        files = write(image_requests(request.files, model.imagery, request.part, image_m), folder)
     return empty.model_copy(update={"maps": files, "part": request.part})

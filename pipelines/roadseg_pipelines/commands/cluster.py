@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roadseg_pipelines.commands.options import Assignments, Config, Out, settings_from
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    ImageResolution,
+    ModelResolution,
+    Out,
+    settings_from,
+    with_resolutions,
+)
 
 if TYPE_CHECKING:
     import kfp
@@ -68,6 +76,8 @@ def submit(
     ] = None,
     images: Annotated[str | None, _text("URI", "With --model: the region's imagery.")] = None,
     shards: Annotated[int | None, _text("N", "With --model: the number of parallel steps.")] = None,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
     gpu_type: Annotated[str | None, _text("NAME", "GKE accelerator, or a node's LABEL=VALUE.")] = None,
     gpu_count: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="1 for a GPU a step; 0 for CPUs.")
@@ -89,12 +99,14 @@ def submit(
     namespace: Namespace = None,
 ) -> None:
     """Start a run on a cluster, and print its id."""
+    from roadseg.settings.scopes import REGION, RUN
     from roadseg_pipelines.cluster import runs
     from roadseg_pipelines.cluster.package import config_parameter, package_file
     from roadseg_pipelines.form import asks_for_gpu
 
     # A bad setting fails here, before any pod starts.
-    settings_from(preset or "default", config, assignments)
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings_from(REGION if model else RUN, preset or "default", config, assignments)
     if gpu_count is not None:
         asks_for_gpu(str(gpu_count), "")
     given = {

@@ -5,7 +5,14 @@ from typing import Annotated, Any
 import typer
 
 from roadseg.errors import InputError
-from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    Out,
+    Preset,
+    settings_from,
+    with_flags,
+)
 
 app = typer.Typer()
 
@@ -44,6 +51,8 @@ def fetch(
     assignments: Assignments = None,
 ) -> None:
     """Check your images and labels, or fetch an area, and write a dataset."""
+    from roadseg.settings.scopes import FETCH, FETCH_WHOLE
+
     flags = {
         "bbox": bbox,
         "polygons": polygons,
@@ -56,9 +65,9 @@ def fetch(
         "url": url,
         "osm_file": osm_file,
     }
-    given = [f"area.{key}={value}" for key, value in flags.items() if value is not None]
-    settings = settings_from(preset, config, [*(assignments or ()), *given])
-    if (whole or dry_run or given) and not settings.area.requested:
+    assignments = with_flags(assignments, {f"area.{key}": value for key, value in flags.items()})
+    settings = settings_from(FETCH_WHOLE if whole else FETCH, preset, config, assignments)
+    if (whole or dry_run) and not settings.area.requested:
         raise InputError("These options are for fetching an area. Name one with --bbox, --area or --cities.")
     if whole and (data or labels or additional):
         raise InputError("--whole fetches imagery to predict. Leave out --data, --labels and --additional.")
@@ -97,7 +106,8 @@ def check_images(
     assignments: Assignments = None,
 ) -> None:
     """Check the images to predict, and gather them in one artifact."""
+    from roadseg.settings.scopes import CHECK_IMAGES
     from roadseg.stages.check_images import check_images
 
-    check_images(images, out, settings_from(preset, config, assignments).data)
+    check_images(images, out, settings_from(CHECK_IMAGES, preset, config, assignments).data)
     typer.echo(out)

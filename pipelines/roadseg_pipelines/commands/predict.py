@@ -2,17 +2,24 @@
 
 import json
 import re
-from collections.abc import Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from roadseg.errors import InputError
-from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
-
-if TYPE_CHECKING:
-    from roadseg.settings.run import Settings
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    ImageResolution,
+    ModelResolution,
+    Out,
+    Preset,
+    RunPreset,
+    settings_from,
+    with_flags,
+    with_resolutions,
+)
 
 app = typer.Typer()
 
@@ -23,9 +30,6 @@ Predictions = Annotated[
 ]
 Dataset = Annotated[
     str | None, typer.Option(metavar="PATH", help="The fetched dataset, for out-of-fold validation.")
-]
-RunPreset = Annotated[
-    str | None, typer.Option("--preset", metavar="NAME", help="Recipe. A RUN's own settings are the default.")
 ]
 Sample = Annotated[
     str | None,
@@ -53,14 +57,27 @@ def predict(
     part: Annotated[
         str | None, typer.Option(metavar="I/N", help="Only shard I of N, counted from 0.")
     ] = None,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
     preset: RunPreset = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Map the road probability of every pixel."""
+    from roadseg.artifacts.trained import open_trained
+    from roadseg.prediction.bands import check_bands
+    from roadseg.prediction.resolution import resolutions_of
+    from roadseg.settings.scopes import PREDICT
     from roadseg.stages.predict import predict
+    from roadseg_pipelines.form import settings_for
 
-    settings = _settings_of(model, preset, config, assignments)
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_for(model, config or "", assignments, scope=PREDICT, preset=preset)
+    # In Argo, each member gets `--dataset` and the whole run's file, which may be about other members.
+    if assignments or not dataset:
+        trained = open_trained(model)
+        check_bands(trained, settings.data)
+        resolutions_of(trained, settings.predict)  # Refuses a given resolution that the model contradicts.
     shard = _two_numbers("--part", part, "/", "0/4")
     predict(model, images, out, settings.predict, dataset=dataset, device=settings.device, part=shard)
     typer.echo(out)
@@ -87,6 +104,8 @@ def ensemble(
 ) -> None:
     """Average several predictions, or let submission CSVs vote."""
     from roadseg.roads.submissions.table import is_submission
+    from roadseg.settings.layers import assigned_keys
+    from roadseg.settings.scopes import ENSEMBLE, VOTE
     from roadseg.stages.ensemble import ensemble
     from roadseg.stages.vote import MAJORITY, vote
 
@@ -98,9 +117,16 @@ def ensemble(
         "export.threshold": threshold,
         "export.sample_submission": sample_submission,
     }
-    settings = settings_from(preset, config, _with_flags(assignments, flags))
-    if any(map(is_submission, sources)):
-        share = MAJORITY if threshold is None else threshold
+    votes, assignments = any(map(is_submission, sources)), with_flags(assignments, flags)
+    if not votes and (threshold is not None or sample_submission):
+        raise InputError("--threshold and --sample-submission are for CSVs. For maps, give them to export.")
+    if votes and dataset:
+        raise InputError("--dataset is for maps, as a CSV has no validation maps. Leave it out.")
+    settings = settings_from(VOTE if votes else ENSEMBLE, preset, config, assignments)
+    if votes:
+        # The threshold of a preset or file is for probabilities, and not a share of votes.
+        given = settings.export.threshold if "export.threshold" in assigned_keys(assignments) else None
+        share = MAJORITY if given is None else given
         vote(
             sources,
             out,
@@ -108,8 +134,6 @@ def ensemble(
             threshold=share,
             sample_submission=settings.export.sample_submission,
         )
-    elif threshold is not None or sample_submission:
-        raise InputError("--threshold and --sample-submission are for CSVs. For maps, give them to export.")
     else:
         ensemble(sources, out, settings.ensemble, dataset=dataset)
     typer.echo(out)
@@ -130,10 +154,15 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Score predictions against labels."""
+    from roadseg.settings.scopes import EVALUATE
     from roadseg.stages.evaluate import evaluate
+    from roadseg_pipelines.form import settings_for
 
     flags = {"export.threshold": threshold, "export.pixel_threshold": threshold}
-    settings = _settings_of(predictions, preset, config, _with_flags(assignments, flags))
+    scope = EVALUATE if graph else EVALUATE.without("graph", command="evaluate --no-graph")
+    settings = settings_for(
+        predictions, config or "", with_flags(assignments, flags), scope=scope, preset=preset
+    )
     scores = evaluate(
         predictions, labels, settings.export, settings.data, settings.graph if graph else None, subset=subset
     )
@@ -162,32 +191,21 @@ def export(
     assignments: Assignments = None,
 ) -> None:
     """Write predictions as a submission CSV, masks or a road graph."""
+    from roadseg.settings.scopes import EXPORT, export_scope
     from roadseg.stages.export import export
+    from roadseg_pipelines.form import settings_for
 
     key = "export.threshold" if format == Format.csv else "export.pixel_threshold"
     flags = {key: threshold, "export.sample_submission": sample_submission}
-    settings = _settings_of(predictions, preset, config, _with_flags(assignments, flags))
+    assignments = with_flags(assignments, flags)
+    settings = settings_for(predictions, config or "", assignments, scope=EXPORT, preset=preset)
+    export_scope(format.value, settings).check(settings, assignments)
     sides = _two_numbers("--size", size, "x", "608x608")
     if sides and not 1 <= min(sides) <= max(sides) <= MAX_CSV_SIDE_PX:
         raise InputError(f"--size cannot be {size}: each side must be from 1 to {MAX_CSV_SIDE_PX:,} pixels.")
     shape = (sides[1], sides[0]) if sides else None
     export(predictions, out, format.value, settings.export, settings.graph, images=images, size=shape)
     typer.echo(out)
-
-
-def _settings_of(
-    source: str, preset: str | None, config: str | None, assignments: list[str] | None
-) -> "Settings":
-    """A RUN is used as it was made, unless a preset or settings file takes the place of its own."""
-    from roadseg_pipelines.form import settings_for
-
-    if preset:
-        return settings_from(preset, config, assignments)
-    return settings_for(source, config or "", assignments or [])
-
-
-def _with_flags(assignments: list[str] | None, flags: Mapping[str, object]) -> list[str]:
-    return [*(assignments or []), *(f"{key}={value}" for key, value in flags.items() if value is not None)]
 
 
 def _two_numbers(flag: str, text: str | None, separator: str, example: str) -> tuple[int, int] | None:

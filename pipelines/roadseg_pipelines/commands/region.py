@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    ImageResolution,
+    ModelResolution,
+    Out,
+    Preset,
+    RunPreset,
+    settings_from,
+    with_resolutions,
+)
 
 app = typer.Typer()
 
@@ -15,13 +25,19 @@ Images = Annotated[str | None, typer.Option(metavar="PATH", help="A file, zip or
 
 @app.command("fingerprint-region")
 def fingerprint_region(
-    model: Model, images: Images = None, config: Config = None, assignments: Assignments = None
+    model: Model,
+    images: Images = None,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
+    config: Config = None,
+    assignments: Assignments = None,
 ) -> None:
     """Check a request for a region, and print the settings and digests that key each step."""
     from roadseg.stages.fingerprint_region import fingerprint_region
     from roadseg_pipelines.form import settings_for
 
-    settings = settings_for(model, config or "", assignments or [])
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_for(model, config or "", assignments)
     jobs = fingerprint_region(settings, model=model, images=images or "")
     typer.echo(jobs.model_dump_json(indent=1, exclude_defaults=True))
 
@@ -35,14 +51,19 @@ def gather(
         str | None,
         typer.Option(metavar="PATH", help="Where an area's downloads are kept. Default: OUT.cache"),
     ] = None,
-    preset: Preset = "default",
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
+    preset: RunPreset = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Check a region's images against a model, or fetch the area that the settings name."""
+    from roadseg.settings.scopes import GATHER
     from roadseg.stages.gather import gather
+    from roadseg_pipelines.form import settings_for
 
-    settings = settings_from(preset, config, assignments)
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_for(model, config or "", assignments, scope=GATHER, preset=preset)
     gather(model, images, out, settings, cache or f"{out.rstrip('/')}.cache")
 
 
@@ -66,9 +87,10 @@ def join(
     assignments: Assignments = None,
 ) -> None:
     """Join the shards of a prediction into whole, seamless maps."""
+    from roadseg.settings.scopes import JOIN
     from roadseg.stages.join import join
 
-    join(shards, out, settings_from(preset, config, assignments).ensemble)
+    join(shards, out, settings_from(JOIN, preset, config, assignments).ensemble)
 
 
 @app.command()
@@ -80,7 +102,8 @@ def deliver(
     assignments: Assignments = None,
 ) -> None:
     """Trace the roads of a region's maps, and write both into one folder."""
+    from roadseg.settings.scopes import DELIVER
     from roadseg.stages.deliver import deliver
 
-    settings = settings_from(preset, config, assignments)
+    settings = settings_from(DELIVER, preset, config, assignments)
     deliver(predictions, out, settings.export, settings.graph)

@@ -32,7 +32,10 @@ def report(
     assignments: Assignments = None,
 ) -> None:
     """Score a run on its validation images: metrics.json, report.html and predictions.pdf."""
-    settings = settings_from(preset, config, assignments)
+    from roadseg.settings.scopes import RUN
+
+    # It takes the same settings as `assemble`, which records them all in the RUN.
+    settings = settings_from(RUN, preset, config, assignments)
     from roadseg.stages.report import report
 
     metrics = report(dataset, images, model, predictions, ensemble, out, settings.export, settings.graph)
@@ -52,7 +55,9 @@ def assemble(
     assignments: Assignments = None,
 ) -> None:
     """Gather the steps' outputs into a RUN folder, with its submission files."""
-    settings = settings_from(preset, config, assignments)
+    from roadseg.settings.scopes import RUN
+
+    settings = settings_from(RUN, preset, config, assignments)
     from roadseg.stages.assemble import assemble
 
     assemble(report, model, predictions, ensemble, settings, out)

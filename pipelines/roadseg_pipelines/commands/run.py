@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    ImageResolution,
+    ModelResolution,
+    Out,
+    Preset,
+    settings_from,
+    with_resolutions,
+)
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -19,9 +28,10 @@ Test = Annotated[str | None, typer.Option(metavar="PATH", help="Images to predic
 @app.command()
 def demo(out: Out = "runs/demo", assignments: Assignments = None) -> None:
     """Run the pipeline on generated scenes, with no network."""
+    from roadseg.settings.scopes import RUN
     from roadseg_pipelines.local.demo import run_demo
 
-    scores = run_demo(settings_from("demo", None, assignments), out)
+    scores = run_demo(settings_from(RUN, "demo", None, assignments), out)
     typer.echo(f"Patch F1 on the generated test scenes: {scores['patch_f1']:.3f}")
     _print_run(out)
 
@@ -33,14 +43,18 @@ def run(
     labels: Labels = None,
     additional: Additional = None,
     test: Test = None,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
     preset: Preset = "default",
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Train an ensemble and predict the test images. A repeat redoes only what failed or changed."""
+    from roadseg.settings.scopes import RUN
     from roadseg_pipelines.local import runs
 
-    settings = settings_from(preset, config, assignments)
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_from(RUN, preset, config, assignments)
     runs.run(settings, out=out, data=data, labels=labels, additional=additional, test=test)
     _print_run(out)
 
@@ -55,6 +69,8 @@ def region(
     shards: Annotated[
         int, typer.Option(min=1, help="Parts to predict. A repeat keeps the finished ones.")
     ] = 4,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -64,7 +80,8 @@ def region(
     from roadseg_pipelines.form import settings_for
     from roadseg_pipelines.local.runs import map_region
 
-    settings = settings_for(model, config or "", assignments or [])
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_for(model, config or "", assignments)
     map_region(settings, model=model, out=out, images=images, shards=shards)
     typer.echo(f"Maps:  {storage.join(out, PREDICTIONS)}")
     typer.echo(f"Roads: {storage.join(out, GEOJSON)} and {GEOPACKAGE}")
@@ -76,14 +93,18 @@ def fingerprint(
     labels: Labels = None,
     additional: Additional = None,
     test: Test = None,
+    model_resolution: ModelResolution = None,
+    image_resolution: ImageResolution = None,
     preset: Preset = "default",
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Check a request, and print the settings and digests that key each step."""
+    from roadseg.settings.scopes import RUN
     from roadseg.stages.fingerprint import fingerprint
 
-    settings = settings_from(preset, config, assignments)
+    assignments = with_resolutions(assignments, model_resolution, image_resolution)
+    settings = settings_from(RUN, preset, config, assignments)
     jobs = fingerprint(
         settings, data=data or "", labels=labels or "", additional=additional or "", test=test or ""
     )

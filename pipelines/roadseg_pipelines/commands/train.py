@@ -19,9 +19,10 @@ def augment(
     assignments: Assignments = None,
 ) -> None:
     """Split a dataset and warp its training images."""
+    from roadseg.settings.scopes import AUGMENT
     from roadseg.stages.augment import augment
 
-    augment(dataset, out, settings_from(preset, config, assignments).augment)
+    augment(dataset, out, settings_from(AUGMENT, preset, config, assignments).augment)
 
 
 @app.command()
@@ -42,9 +43,10 @@ def train(
     """Train one member of the ensemble."""
     from roadseg import storage
     from roadseg.artifacts.publishing import WORK
+    from roadseg.settings.scopes import TRAIN
     from roadseg.stages.train import train
 
-    settings = settings_from(preset, config, assignments)
+    settings = settings_from(TRAIN, preset, config, assignments)
     if member >= len(settings.members):
         raise InputError(
             f"--member is {member}, but the members are numbered 0 to {len(settings.members) - 1}."
