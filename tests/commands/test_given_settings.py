@@ -32,7 +32,7 @@ def folder(tmp_path, monkeypatch):
         (f"{PREDICT} --config bands.yaml", "reads the bands that it was trained on"),
         (f"{PREDICT} --set data.resolution_m=0.3", "Did you mean predict.model_resolution_m"),
         (f"{PREDICT} --preset cpu --set export.threshold=0.3", "export.threshold has no effect"),
-        (f"{PREDICT} --set data={{infrared:\ttrue}}", "data.infrared has no effect"),
+        (f"{PREDICT} --set Data.Infrared=true", "data.infrared has no effect"),
         (f"{REGION} --set export.threshold=0.3", "Did you mean export.pixel_threshold?"),
         (f"{REGION} --set ensemble.weights=1,2", "ensemble.weights has no effect"),
         (f"{REGION} --set area.resolution_m=1", "area.resolution_m has no effect without an area"),

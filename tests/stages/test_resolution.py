@@ -92,7 +92,7 @@ def test_the_given_resolution_is_for_the_members_that_lack_one(tmp_path, sides):
     assert sides == [48, 192]
     known = save_run(tmp_path / "known", 0.2986)
     predict(known, scene, "--model-resolution=0.3")
-    with pytest.raises(InputError, match=r"training data has pixels of 0\.2986 m"):
+    with pytest.raises(InputError, match=r"training data has pixels of 0\.299 m"):
         predict(known, scene, "--model-resolution=0.6")
 
 
