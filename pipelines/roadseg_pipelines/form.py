@@ -52,9 +52,13 @@ def settings_for(
     """A RUN is used as it was made, unless `config` or `preset` takes the place of its settings."""
     if source and not config.strip() and not preset and is_run(source):
         config = _own_config(source, predicts=scope.reads("predict.image_resolution_m"))
-    if "area.resolution_m" in assigned_keys(assignments):
-        assignments = [*assignments, "area.resolution_given=true"]
-    return read_form(preset or "default", config, {}, assignments, gpu, scope)
+    settings = read_form(preset or "default", config, {}, assignments, gpu, scope)
+    named = settings.area.model_fields_set
+    # A saved config.json names every key, such as all three kinds of place, whether anyone chose it or not.
+    in_file = "resolution_m" in named and not named >= {"bbox", "polygons", "cities"}
+    if not in_file and "area.resolution_m" not in assigned_keys(assignments):
+        return settings
+    return settings.model_copy(update={"area": settings.area.model_copy(update={"resolution_given": True})})
 
 
 def _own_config(run: str, predicts: bool) -> str:

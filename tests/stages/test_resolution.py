@@ -167,7 +167,16 @@ def test_training_pictures_can_be_given_their_pixel_size(tmp_path):
     assert report.settings.graph.assumed_resolution_m == 1.2
 
 
-@pytest.mark.parametrize(("flags", "fetched_m"), [([], 2), (["--set=area.resolution_m=0.5"], 0.5)])
+@pytest.mark.parametrize(
+    ("flags", "fetched_m"),
+    [
+        ([], 2),
+        (["--config", load_settings().model_dump_json()], 2),
+        (["--config", '{"area": {"resolution_m": 0.5}}'], 0.5),
+        (["--set=area.resolution_m=0.5"], 0.5),
+    ],
+    ids=["unset", "saved file", "own file", "assigned"],
+)
 def test_an_area_is_fetched_only_once_its_scale_is_known(tmp_path, flags, fetched_m):
     command = ["gather", "--model", save_model(tmp_path / "model"), "--out", tmp_path / "images", *flags]
     with Loopback(partial(maps.arcgis_export, generated_town())) as naip:

@@ -63,7 +63,7 @@ def model_resolutions(recorded: Sequence[float | None], settings: PredictSetting
     if given and all(own and not math.isclose(own, given, rel_tol=_SAME_SIZE) for own in recorded):
         raise InputError(
             f"--model-resolution (predict.model_resolution_m) is {given:g} m, but the training data has "
-            f"pixels of {recorded[0]:.3g} m. Leave it out: it is for a model that does not know its resolution."
+            f"pixels of {recorded[0]:.3g} m. Leave it out: it is for models that do not know theirs."
         )
     return [own or given for own in recorded]
 

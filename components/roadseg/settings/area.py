@@ -62,7 +62,7 @@ class AreaSettings(Section):
     resolution_m: float = Field(0.5, ge=0.05, le=10)
     """Ground size of a pixel. A region is fetched at its model's, unless this is given."""
     resolution_given: bool = False
-    """Fetch a region at `resolution_m` even if that is its default. `--set` of that key implies this."""
+    """Fetch a region at `resolution_m` even if that is its default. Giving that key implies this."""
     tile_px: int = Field(400, ge=32, le=2048)
     """Side of a sample. At most 400 from Google."""
     seed: int = Field(0, ge=0)
