@@ -35,7 +35,7 @@ class DataSettings(Section):
     value_range: Annotated[tuple[float, float], CommaSeparated] | None = None
     """The values that become black and white in imagery deeper than 8 bits. Measured unless given."""
     resolution_m: float | None = Field(None, gt=0)
-    """Ground size of a pixel to train at. Defaults to the median of the georeferenced images."""
+    """Ground size of a pixel to train at, and of plain pictures. Defaults to the GeoTIFFs' median."""
     tile_px: int = Field(512, ge=32, le=4096)
     """Images from one and a half times this size are cut into tiles of about this size."""
     road_width_m: float = Field(8, gt=0, le=200)

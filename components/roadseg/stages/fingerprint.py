@@ -47,7 +47,7 @@ def fingerprint(
         check_run_out(out, settings, data, labels, additional, test)
     as_shares(settings.ensemble.weights, len(settings.members))  # Refuses the wrong number of weights.
     exporter_for(declared_schema(settings.data)).check_run_files(settings.export, test)
-    training_files = [data, labels, additional, *settings.area.files.values()]
+    training_files = [data, labels, additional, settings.data.labelled_area, *settings.area.files.values()]
     jobs = RunJobs(
         check_images=Job.of("check_images", settings, "data", sources=[test]),
         fetch=Job.of("fetch", settings, "data", "area", sources=training_files),
