@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from kfp.dsl import Artifact
 
 DIGEST = "digest"
+FROM_SERVICE = "from_service"
+"""Marks an artifact that holds a map service's answers, which go out of date."""
 CHECKPOINTS = "checkpoints"
 PAUSES_S = (5, 20, 60)
 """Before each new attempt after a fault that may pass."""
@@ -53,6 +55,8 @@ def step(
         job.check_sources()
         for output in outputs if is_local else ():  # Only the local cache checks them.
             output.metadata[DIGEST] = content_digest(output.path)
+            if "area" in job.sections and job.settings.area.requested:
+                output.metadata[FROM_SERVICE] = True
     except Exception as error:
         failure = describe(error) or RoadsegError(f"{name} failed.\n{traceback.format_exc().rstrip()}")
         if is_local:

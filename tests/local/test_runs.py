@@ -18,6 +18,8 @@ from roadseg import storage
 from roadseg.data.demo_scenes import write_scenes
 from roadseg.errors import InputError, RoadsegError
 from roadseg.settings.loading import load_settings
+from roadseg.stages.assemble import assemble
+from roadseg.stages.fingerprint import check_run_out
 from roadseg.stages.predict import predict
 from roadseg_pipelines.local.runs import run
 
@@ -101,6 +103,50 @@ def test_an_edited_config_is_rerun_in_place_and_never_lost(project, tmp_path):
     outcome = run(load_settings(config=str(config)), out=project.out, **inputs)
     assert outcome.ran == ("fingerprint", "report", "assemble") and config.read_text() == edited
     assert json.loads((project.out / "metrics.json").read_text())["patch_threshold"] == 0.8
+
+
+def test_a_moved_run_and_its_moved_data_retrain_nothing(project, tmp_path):
+    project.run()
+    moved = project.folder.rename(tmp_path / "moved")
+    out = (moved / "run").rename(moved / "run2")
+    try:
+        settings = load_settings(assignments=[*QUICK, "export.threshold=0.7"])
+        outcome = run(settings, out=out, data=moved / "training", test=moved / "test")
+        assert outcome.ran == ("fingerprint", "report", "assemble")
+        assert json.loads((out / "metrics.json").read_text())["patch_threshold"] == 0.7
+    finally:
+        out.rename(moved / "run")
+        moved.rename(project.folder)
+
+
+def test_images_that_end_in_the_same_number_are_named_in_full(project, tmp_path):
+    for number in (1, 2):
+        shutil.copy(project.folder / f"test/test_{number}.png", tmp_path / f"tile_{number}_2.png")
+    project.run(test=tmp_path)
+    renamed = project.first_submission.replace("\n001_", "\ntile_1_2_").replace("\n002_", "\ntile_2_2_")
+    assert project.submission() == renamed != project.first_submission
+
+
+def test_a_run_takes_a_member_from_its_own_out_only_in_the_same_place(project):
+    project.run()
+    before = storage.file_digests(project.out / "members")
+    second = project.out / "members/1/model"
+    with pytest.raises(InputError, match=r"would replace .*members/1/model"):
+        project.run(f"members.0.model={second}")
+    assert storage.file_digests(project.out / "members") == before
+    check_run_out(str(project.out), load_settings(assignments=[*QUICK, f"members.1.model={second}"]))
+
+
+@pytest.mark.parametrize(
+    ("order", "words"), [((0, 1), "was not predicted by"), ((1, 0), "or in another order")]
+)
+def test_members_in_another_order_than_the_ensembles_are_refused(project, order, words, tmp_path):
+    settings = load_settings(assignments=QUICK)
+    report = next(project.out.glob(".work/steps/*/report/report"))
+    models = [project.out / f"members/{number}/model" for number in (1, 0)]
+    predictions = [project.out / f"members/{number}/predictions" for number in order]
+    with pytest.raises(InputError, match=words):
+        assemble(report, models, predictions, project.out / "predictions", settings, tmp_path)
 
 
 def test_missing_weights_stop_a_run_once_before_any_member_trains(project, tmp_path):
@@ -187,6 +233,19 @@ def test_a_region_in_shards_equals_one_prediction(project, tmp_path):
         assert np.abs(joined.read().astype(int) - whole.read()).max() <= 1
     assert json.loads((tmp_path / "map/roads.geojson").read_text())["features"]
     assert (tmp_path / "map/roads.gpkg").stat().st_size
+
+
+def test_a_time_limit_that_cuts_the_training_shows_in_every_result(project, tmp_path):
+    tiny = ["members=1", "train.net=patch_cnn", "train.weights=none", "augment.variants=0"]
+    limited = ["train.epochs=12", "train.epoch_steps=140", "train.minutes=0.001"]
+    settings = [f"--set={assignment}" for assignment in tiny + limited]
+    result = roadseg("run", "--data", project.folder / "training", *settings, "--out", tmp_path)
+    assert result.returncode == 0, result.stderr
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert (metrics["members"][0]["steps"], metrics["members"][0]["planned_steps"]) == (5, 1680)
+    closing = result.stderr.partition("assemble: done")[2]
+    for text in (closing, metrics["warnings"][0], (tmp_path / "report.html").read_text()):
+        assert "run only 5 of its 1,680 training steps" in text
 
 
 def test_the_demo_prints_its_score_and_files(tmp_path):

@@ -108,6 +108,37 @@ def test_shards_that_do_not_belong_together_are_refused(tmp_path, run, scene):
     assert not (tmp_path / "joined/manifest.json").exists()
 
 
+def test_shards_join_only_if_model_imagery_and_settings_agree_wherever_they_lie(tmp_path, run):
+    for year in (2019, 2023):
+        for number in (1, 2):
+            save_png(tmp_path / f"{year}/{number}.png", noise(40, 48, 3, seed=year + number))
+    model, images = run / "a", tmp_path / "2019"
+    flips = SETTINGS.predict.model_copy(update={"tta": "flips"})
+    predict(model, images, tmp_path / "first", SETTINGS.predict, part=(0, 2))
+
+    def join_with(model, images, settings):
+        predict(model, images, tmp_path / "second", settings, part=(1, 2))
+        join([tmp_path / "first", tmp_path / "second"], tmp_path / "joined")
+
+    with pytest.raises(InputError, match="different models"):
+        join_with(run / "b", images, SETTINGS.predict)
+    with pytest.raises(InputError, match="different imagery"):
+        join_with(model, tmp_path / "2023", SETTINGS.predict)
+    with pytest.raises(InputError, match=r"predict\.tta \(flips and d4\)"):
+        join_with(model, images, flips)
+    join_with(model.rename(tmp_path / "moved"), images.rename(tmp_path / "tiles"), SETTINGS.predict)
+    assert list(load_maps(tmp_path / "joined")) == ["1", "2"]
+
+
+def test_shards_of_runs_with_equal_weights_and_other_members_are_refused(tmp_path, run, scene):
+    first, _ = shards_of(run, scene, tmp_path / "before", 2)
+    shutil.rmtree(run / "b")
+    save_model(run / "b", 0.7, credits=("Us",))
+    _, second = shards_of(run, scene, tmp_path / "after", 2)
+    with pytest.raises(InputError, match="different models"):
+        join([first, second], tmp_path / "joined")
+
+
 def test_no_more_shards_are_planned_than_there_is_work_for(tmp_path, run, scene):
     gather(run, scene, tmp_path / "images", SETTINGS)
     with find_images(tmp_path / "images") as files:

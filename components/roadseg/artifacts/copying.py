@@ -18,7 +18,8 @@ def copy_files(source: storage.Uri, names: Iterable[str], folder: Path) -> None:
 def copy_artifact(source: storage.Uri, folder: Path) -> None:
     """Copy the files that the ledger names, or all files if there is no ledger."""
     published = read_ledger(storage.join(source, LEDGER))[0].digests
-    copy_files(source, [n for n in storage.list_files(source) if n in published or not published], folder)
+    names = [entry.name for entry in storage.walk(source, only=published or None)]
+    copy_files(source, [name for name in names if name in published or not published], folder)
 
 
 def copy_output(source: storage.Uri, out: storage.Uri, *, written_by_s: float) -> None:
@@ -33,7 +34,7 @@ def copy_output(source: storage.Uri, out: storage.Uri, *, written_by_s: float) -
             f"A later run has overwritten {source}. Download that run, and give each run its own --out."
         )
     # The listing, unlike the ledger, holds no name that leads out of the folder.
-    if missing := ledger.digests.keys() - storage.list_files(source):
+    if missing := ledger.digests.keys() - {entry.name for entry in storage.walk(source, only=ledger.digests)}:
         raise InputError(f"{source} is incomplete: {min(missing)} is missing. Submit the run again.")
     with new_artifact(out, ledger.kind) as folder:
         copy_files(source, ledger.digests, folder)

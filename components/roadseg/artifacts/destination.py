@@ -25,7 +25,7 @@ def check_destination(
     if kind:
         ledger.refuse_other_kind(out, kind)
     new = {MANIFEST, *names} - set(map(_top, ledger.digests))
-    entries = (entry for entry in storage.walk(out) if entry.name not in spared)
+    entries = (e for e in storage.walk(out, only={*new, *ledger.digests}) if e.name not in spared)
     ledger.refuse_overwriting(out, (e for e in entries if e.name in ledger.digests or _top(e.name) in new))
 
 
@@ -49,12 +49,32 @@ def check_file_destination(out: storage.Uri) -> tuple[str, str]:
 
 
 def check_apart(out: storage.Uri, *inputs: storage.Uri | None) -> None:
+    """For inputs whose every file is read: the output may neither lie in one nor replace one."""
     for uri in filter(None, inputs):
         if _resolved(out).is_relative_to(_resolved(uri)):
             raise InputError(
                 f"--out {out} lies in {uri}, an input, so results would later be read as input. "
                 "Give a path outside that folder."
             )
+    check_inputs_survive(out, *inputs)
+
+
+def check_inputs_survive(out: storage.Uri, *inputs: storage.Uri | None) -> None:
+    """Refuse an input that is `out` or a part of the earlier output there, as publishing would replace it."""
+    for uri in filter(None, inputs):
+        if not _resolved(uri).is_relative_to(_resolved(out)):
+            continue
+        inner = _resolved(uri).relative_to(_resolved(out))
+        if not inner.parts or any(
+            Path(name).is_relative_to(inner) for name in read_ledger(storage.join(out, LEDGER))[0].digests
+        ):
+            raise InputError(
+                f"Writing to {out} would replace {uri}, which is an input. Choose another --out."
+            )
+
+
+def is_same_place(first: storage.Uri, second: storage.Uri) -> bool:
+    return _resolved(first) == _resolved(second)
 
 
 def _resolved(uri: storage.Uri) -> Path:

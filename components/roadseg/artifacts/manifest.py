@@ -1,9 +1,10 @@
 """What every artifact shares: a folder whose manifest.json names its kind, format version and files.
 
-`files` gives each file's size, by which a truncated copy is detected. A nested artifact checks its own
-files, so the outer one lists only the nested manifest.
+`files` gives each file's size and `checksums` its CRC32C, by which damage is detected. A nested artifact
+checks its own files, so the outer one lists only the nested manifest.
 """
 
+import hashlib
 import json
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,7 @@ from typing import ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from roadseg import storage
+from roadseg.artifacts.integrity import checksum_of, find_faults
 from roadseg.artifacts.ledger import refuse_unfinished
 from roadseg.artifacts.migrations import can_upgrade, upgraded
 from roadseg.errors import InputError
@@ -25,6 +27,7 @@ class _Header(BaseModel):
     kind: str
     version: int
     files: dict[str, int] = {}
+    checksums: dict[str, str] = {}
 
 
 def _content(folder: storage.Uri) -> bytes | None:
@@ -87,7 +90,8 @@ class Manifest(BaseModel):
                 f"{folder} has {cls.KIND} format {header.version}, and this roadseg writes format "
                 f"{cls.VERSION}. {fix}."
             )
-        _check_files(folder, header.files)
+        if faults := find_faults(folder, MANIFEST, header.files, header.checksums):
+            raise InputError(f"{folder} is incomplete or was changed: {some_of(faults)}. {REMAKE}")
         try:
             return cls.model_validate(upgraded(json.loads(content), cls.VERSION))
         except ValidationError as error:
@@ -108,19 +112,14 @@ class Manifest(BaseModel):
             and not any(fnmatchcase(name, pattern) for pattern in self.OPTIONAL)
         }
         content = {"kind": self.KIND, "version": self.VERSION} | self.model_dump(mode="json")
-        (folder / MANIFEST).write_text(json.dumps(content | {"files": files}, indent=1))
+        content |= {"files": files, "checksums": {name: checksum_of(folder / name) for name in files}}
+        (folder / MANIFEST).write_text(json.dumps(content, indent=1))
 
 
 def is_manifest(name: str) -> bool:
     return PurePosixPath(name).name == MANIFEST
 
 
-def _check_files(folder: storage.Uri, expected: dict[str, int]) -> None:
-    found = storage.file_sizes(folder) if expected else {}
-    faults = [
-        f"{name} has {found[name]:,} bytes instead of {size:,}" if name in found else f"{name} is missing"
-        for name, size in expected.items()
-        if found.get(name) != size
-    ]
-    if faults:
-        raise InputError(f"{folder} is incomplete or was changed: {some_of(faults)}. {REMAKE}")
+def manifest_digest(folder: storage.Uri) -> str:
+    """Identifies an artifact wherever it lies."""
+    return hashlib.sha256(storage.read_bytes(storage.join(folder, MANIFEST))).hexdigest()

@@ -19,6 +19,7 @@ from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import Item
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.maps import open_map
+from roadseg.artifacts.origin import Origin
 from roadseg.artifacts.review import REVIEW
 from roadseg.artifacts.schema import LabelSchema, Thresholds
 from roadseg.errors import InputError
@@ -45,6 +46,8 @@ class PredictionsManifest(Manifest):
     """Of an ensemble: each member's share, in the order given."""
     part: tuple[int, int] | None = None
     """Index and count, if this is one shard. Its maps are then strips, which stack in the shards' order."""
+    origins: tuple[Origin, ...] = ()
+    """One for each model that has weight in these maps, as far as they are known."""
 
 
 class MasksManifest(Manifest):
@@ -73,6 +76,7 @@ class Predictions:
     """Where the validation maps are, if there are any."""
     sized: bool = True
     """False for a CSV, which does not hold its images' exact sizes."""
+    origins: tuple[Origin, ...] = ()
 
     def open(self, name: str, grid: Grid | None = None) -> AbstractContextManager[Reader]:
         """An image's probabilities x 255. The image's grid matters only if these are not `sized`."""
@@ -107,5 +111,6 @@ def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
             credits=manifest.credits,
             weights=manifest.weights,
             part=manifest.part,
+            origins=manifest.origins,
             validation=validation if kind_of(validation) == PredictionsManifest.KIND else None,
         )

@@ -7,7 +7,7 @@ the earlier writer fails at its next one.
 
 import io
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +15,15 @@ from roadseg import storage
 from roadseg.artifacts.destination import check_destination, check_file_destination
 from roadseg.artifacts.ledger import LEDGER, Ledger, ledger_of_file, read_ledger
 from roadseg.artifacts.manifest import MANIFEST, is_manifest, kind_of
-from roadseg.storage import ABSENT, Entry, Generation, OtherWriterError, in_parallel, remove_if_empty
+from roadseg.storage import (
+    ABSENT,
+    Entry,
+    Generation,
+    OtherWriterError,
+    folders_of,
+    in_parallel,
+    remove_if_empty,
+)
 
 WORK = ".work"
 """The local runner's folder in a RUN. It is there before the RUN is published, and is never touched."""
@@ -35,24 +43,21 @@ def new_artifact(
     store = storage.store_of(folder)
     with store.staging(folder, "") as staged:
         yield staged
-        _publish(staged, folder, LEDGER, storage.file_digests(staged), lambda: store.walk(folder))
+        _publish(staged, folder, LEDGER, storage.file_digests(staged))
 
 
 @contextmanager
 def new_file(out: storage.Uri) -> Iterator[Path]:
     """A local path with the name of `out`, published there if the block succeeds."""
     folder, name = check_file_destination(out)
-    store, uri = storage.store_of(folder), storage.join(folder, name)
-    with store.staging(folder, name) as staged:
+    with storage.store_of(folder).staging(folder, name) as staged:
         path = staged / PurePosixPath(out).name  # Writers choose their format by this name.
         yield path
         digests = storage.file_digests(path.replace(staged / name))
-        _publish(staged, folder, ledger_of_file(name), digests, lambda: filter(None, [store.stat(uri)]))
+        _publish(staged, folder, ledger_of_file(name), digests)
 
 
-def _publish(
-    staged: Path, folder: str, ledger_name: str, digests: dict[str, str], look: Callable[[], Iterator[Entry]]
-) -> None:
+def _publish(staged: Path, folder: str, ledger_name: str, digests: dict[str, str]) -> None:
     store = storage.store_of(folder)
     ledger_uri = storage.join(folder, ledger_name)
     earlier, claim = read_ledger(ledger_uri)
@@ -61,6 +66,12 @@ def _publish(
         digests={name: [digest] for name, digest in digests.items()},
     )
     names = earlier.digests.keys() | digests.keys()
+
+    def look() -> Iterator[Entry]:
+        if ledger_name == LEDGER:
+            return storage.walk(folder, only=names)
+        # A single file's folder may be a whole bucket, too large to list.
+        return filter(None, (store.stat(storage.join(folder, name)) for name in names))
 
     def record(ledger: Ledger, generation: Generation) -> Generation:
         return store.write(io.BytesIO(ledger.model_dump_json().encode()), ledger_uri, generation)
@@ -72,13 +83,13 @@ def _publish(
         store.remove(storage.join(folder, name), generations.pop(name))
 
     earlier.refuse_other_kind(folder, final.kind)
-    folders = {parent for name in digests for parent in _folders_of(name)}
+    folders = {parent for name in digests for parent in folders_of(name)}
     in_the_way = (
         entry
         for entry in look()
         if entry.name in names
         or entry.name in folders
-        or not digests.keys().isdisjoint(_folders_of(entry.name))
+        or not digests.keys().isdisjoint(folders_of(entry.name))
     )
     either = {name: sorted({*earlier.digests.get(name, ()), *final.digests.get(name, ())}) for name in names}
     # An edited file that is written again as it is loses nothing.
@@ -108,10 +119,6 @@ def _publish(
         raise OtherWriterError(folder) from None
 
 
-def _folders_of(name: str) -> list[str]:
-    return [str(parent) for parent in PurePosixPath(name).parents[:-1]]
-
-
 def _remove_empty_folders(root: Path, names: set[str]) -> None:
-    for folder in sorted({folder for name in names for folder in _folders_of(name)}, reverse=True):
+    for folder in sorted({folder for name in names for folder in folders_of(name)}, reverse=True):
         remove_if_empty(root / folder)

@@ -47,6 +47,10 @@ class MemberResult(Result):
     weight: float
     ensemble_on_same_images: Scores
     """The ensemble's scores on this member's validation images. With folds, only these are comparable."""
+    steps: int | None = None
+    """Training steps that ran. None for a baseline, or a model from 0.2.0."""
+    planned_steps: int | None = None
+    """More than `steps` if the time limit cut the training."""
 
 
 class Metrics(Result):

@@ -9,6 +9,7 @@ from pathlib import Path
 from roadseg import storage
 from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import DatasetManifest, Item, Sample, read_sample
+from roadseg.artifacts.members import ONE_RUN, check_members
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import Predictions, PredictionsManifest
 from roadseg.data.files.listing import find_images
@@ -20,8 +21,6 @@ from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import ExportSettings
 from roadseg.storage import Uri
 from roadseg.tasks.exporters import exporter_for
-
-_ONE_RUN = "Give the artifacts of one run, with models and predictions in the same order."
 
 
 @dataclass(frozen=True)
@@ -84,11 +83,7 @@ def open_inputs(
             [stack.enter_context(_open_maps(uri, export)) for uri in predictions],
             stack.enter_context(_open_maps(ensemble, export)),
         )
-        if not len(models) == len(predictions) == (count := len(inputs.ensemble.manifest.weights)):
-            raise InputError(
-                f"{ensemble} has {count} members, but there are {len(models)} models and "
-                f"{len(predictions)} predictions. {_ONE_RUN}"
-            )
+        check_members(models, predictions, ensemble)
         _check_names(inputs, predictions, ensemble)
         yield inputs
 
@@ -110,7 +105,7 @@ def _open_maps(uri: Uri, export: ExportSettings) -> Iterator[Maps]:
 def _check_names(inputs: Inputs, predictions: Sequence[Uri], ensemble: Uri) -> None:
     def refuse(names: set[str] | frozenset[str], fault: str) -> None:
         if names:
-            raise InputError(f"{fault}: {some_of(sorted(names))}. {_ONE_RUN}")
+            raise InputError(f"{fault}: {some_of(sorted(names))}. {ONE_RUN}")
 
     for uri, model, maps in zip(predictions, inputs.models, inputs.members, strict=True):
         refuse(

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roadseg.artifacts.copying import copy_artifact, copy_files
+from roadseg.artifacts.destination import check_inputs_survive
+from roadseg.artifacts.members import check_members
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
@@ -26,6 +28,7 @@ def assemble(
     out: Uri,
 ) -> None:
     """`models` and `predictions` are the members', in the ensemble's order."""
+    check_inputs_survive(out, report, *models, *predictions, ensemble, settings.export.sample_submission)
     kept = kept_config(out, settings)
     with new_artifact(out, RunManifest.KIND, spared=kept) as folder:
         ReportManifest.read(report)
@@ -36,6 +39,7 @@ def assemble(
                 f"{report} is about {len(metrics.members)} members, but there are {len(models)} models and "
                 f"{len(predictions)} predictions. Give the artifacts that the report was made from."
             )
+        check_members(models, predictions, ensemble)
         whole = _add_predictions(ensemble, settings, folder)
         if whole.thresholds != metrics.thresholds:
             raise InputError(

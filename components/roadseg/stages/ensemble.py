@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_apart, check_inputs_survive
+from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.predictions import VALIDATION, Predictions, PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.schema import Thresholds
@@ -28,6 +30,8 @@ def ensemble(
 ) -> None:
     """With the dataset, weights and thresholds are fitted on the members' validation maps, and only there."""
     shares = as_shares(settings.weights, len(predictions))
+    check_inputs_survive(out, *predictions)
+    check_apart(out, *(uri for uri in predictions if kind_of(uri) is None))  # An artifact lists its own maps.
     with ExitStack() as stack:
         members = [stack.enter_context(open_predictions(uri, part=True)) for uri in predictions]
         task = task_for(shared_labels(members))

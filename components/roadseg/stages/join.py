@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.maps import blocks, open_map, write_map
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 def join(shards: Sequence[storage.Uri], out: storage.Uri, settings: EnsembleSettings | None = None) -> None:
     """Stack the shards' strips, given in any order, into the predictions that one machine would have made."""
+    check_inputs_survive(out, *shards)
     ordered = _in_order(shards)
     first = ordered[0][1]
     with new_artifact(out, PredictionsManifest.KIND) as folder, ExitStack() as stack:
@@ -38,7 +40,8 @@ def join(shards: Sequence[storage.Uri], out: storage.Uri, settings: EnsembleSett
         if any((shard / DISAGREEMENT).is_dir() for own in strips.values() for shard, _ in own):
             stack_all(DISAGREEMENT)
             write_review(folder, files, (settings or EnsembleSettings()).review_places)
-        first.model_copy(update={"maps": files, "part": None}).write(folder)
+        origins = tuple(origin.model_copy(update={"imagery": ""}) for origin in first.origins)
+        first.model_copy(update={"maps": files, "part": None, "origins": origins}).write(folder)
     log.info("Joined %d shards", len(ordered))
 
 
@@ -47,15 +50,28 @@ def _in_order(shards: Sequence[storage.Uri]) -> list[tuple[storage.Uri, Predicti
     for uri, manifest in found:
         if manifest.part is None or not all(map(stays_inside, manifest.maps)):
             raise InputError(f"{uri} is not a shard. Make shards with `roadseg predict --part I/N`.")
-        if manifest.model_dump(exclude={"maps", "part"}) != found[0][1].model_dump(exclude={"maps", "part"}):
-            raise InputError(
-                f"{uri} and {shards[0]} come from different models. Predict all shards with one."
-            )
+        if difference := _difference(manifest, found[0][1]):
+            raise InputError(f"{uri} and {shards[0]} {difference}. Predict all shards with the same command.")
     parts = sorted(manifest.part for _, manifest in found if manifest.part)
     if not parts or parts != [(index, len(parts)) for index in range(len(parts))]:
         given = ", ".join(f"{index}/{count}" for index, count in parts)
         raise InputError(f"The shards given are: {given or 'none'}. Give each of 0/N to N-1/N once.")
     return sorted(found, key=lambda shard: shard[1].part or ())
+
+
+def _difference(one: PredictionsManifest, other: PredictionsManifest) -> str | None:
+    if [origin.model for origin in one.origins] != [origin.model for origin in other.origins]:
+        return "come from different models"
+    for first, second in zip(one.origins, other.origins, strict=True):
+        if first.imagery != second.imagery:
+            return "do not fit together, as they come from different imagery"
+        for key in sorted(first.settings | second.settings):
+            if first.settings.get(key) != second.settings.get(key):
+                return f"differ in predict.{key} ({first.settings.get(key)} and {second.settings.get(key)})"
+    own = {"maps", "part"}
+    return (
+        None if one.model_dump(exclude=own) == other.model_dump(exclude=own) else "come from different models"
+    )
 
 
 def _stack(

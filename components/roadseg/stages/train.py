@@ -1,9 +1,11 @@
 """Train one member of the ensemble."""
 
+import logging
 import time
 
 from roadseg import storage
 from roadseg.artifacts.copying import copy_artifact
+from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.shards import ShardsManifest
@@ -13,6 +15,8 @@ from roadseg.tasks.table import task_for
 from roadseg.training.fitting import Fitting
 from roadseg.training.samples import Samples
 from roadseg.training.validation import validate
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -32,6 +36,7 @@ def train(
     if member.fold and manifest.folds == 1:
         raise InputError(f"{shards} is not cut into folds. Give augment the same augment.folds.")
 
+    check_inputs_survive(out, member.weights_file)
     with new_artifact(out, ModelManifest.KIND) as folder, storage.local_copy(shards) as source:
         samples = Samples(source, len(manifest.imagery.bands), task_for(manifest.labels))
         fitting = Fitting(samples, manifest, member)
@@ -40,7 +45,7 @@ def train(
         else:
             fitted = fitting.network(folder, device, checkpoints, started)
         metric = validate(fitted.predictor, samples, fitting.validation)
-        ModelManifest(
+        model = ModelManifest(
             architecture=fitting.architecture,
             member=member.model_dump(mode="json"),
             imagery=manifest.imagery,
@@ -51,7 +56,10 @@ def train(
             thresholds=metric.best_thresholds() if fitting.validation else {},
             history=fitted.history,
             kept_epoch=fitted.kept_epoch,
-        ).write(folder)
+        )
+        model.write(folder)
+    if warning := model.time_limit_warning(member.net):
+        log.warning("%s", warning)
     if fitted.checkpoints:
         # A pod's `out` is uploaded only after the step. A preemption until then must not cost the training.
         in_pod = storage.is_remote(fitted.checkpoints.folder) and not storage.is_remote(out)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from roadseg import storage
+from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.publishing import new_file
 from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
@@ -24,6 +25,7 @@ def vote(
     """Write a CSV by weighted vote: road needs more than `threshold` of the files' total weight."""
     if others := [str(uri) for uri in submissions if not is_submission(uri)]:
         raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
+    check_inputs_survive(out, *submissions, sample_submission)
     with new_file(out) as path:
         kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
         write_table(path, kind, rows, sample_submission)

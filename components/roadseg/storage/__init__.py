@@ -5,7 +5,7 @@ The rest of roadseg imports only this module, and never learns which store holds
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +20,9 @@ from roadseg.storage.base import (
     OtherWriterError,
     Store,
     digest_of,
+    folders_of,
     in_parallel,
+    in_the_way_of,
 )
 from roadseg.storage.disk import OUT_OF_SPACE, Disk, remove_if_empty
 from roadseg.storage.scratch import exclusive_folder, temporary_folder
@@ -34,6 +36,7 @@ __all__ = [
     "OtherWriterError",
     "digest_of",
     "exclusive_folder",
+    "folders_of",
     "in_parallel",
     "parse",
     "remove_if_empty",
@@ -82,9 +85,13 @@ def stat(uri: Uri) -> Entry | None:
     return store_of(uri).stat(str(uri))
 
 
-def walk(uri: Uri) -> Iterator[Entry]:
-    """The files below a folder, in no order; none if it is absent."""
-    return store_of(uri).walk(str(uri))
+def walk(uri: Uri, only: Collection[str] | None = None) -> Iterator[Entry]:
+    """The files below a folder, in no order; none if it is absent.
+
+    `only` limits them to those at these names, below them or in place of their folders. No other folder is
+    opened, so it may be huge or unreadable.
+    """
+    return store_of(uri).walk(str(uri), (lambda _: True) if only is None else in_the_way_of(only))
 
 
 def file_size(uri: Uri) -> int | None:

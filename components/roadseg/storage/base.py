@@ -18,6 +18,9 @@ ABSENT = 0
 TRANSFER_THREADS = 10
 """As many as the connections that a `requests` session keeps open."""
 
+Wanted = Callable[[str], bool]
+"""Whether a walk is to list a file, or look into a folder, of this relative name."""
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -54,7 +57,7 @@ class Store(Protocol):
 
     def stat(self, uri: str) -> Entry | None: ...
     def exists(self, uri: str) -> bool: ...
-    def walk(self, uri: str) -> Iterator[Entry]: ...
+    def walk(self, uri: str, wanted: Wanted) -> Iterator[Entry]: ...
     def read_bytes(self, uri: str) -> bytes: ...
     def open_read(self, uri: str) -> BinaryIO: ...
     def get_file(self, uri: str, path: Path) -> None: ...
@@ -67,6 +70,17 @@ class Store(Protocol):
 
 def is_bookkeeping(name: str) -> bool:
     return any(part.startswith(BOOKKEEPING) for part in name.split("/"))
+
+
+def in_the_way_of(names: Collection[str]) -> Wanted:
+    """Selects these names, all that lies below them, and the folders that lead to them."""
+    exact = set(names)
+    reached = exact.union(*map(folders_of, exact))
+    return lambda name: name in reached or not exact.isdisjoint(folders_of(name))
+
+
+def folders_of(name: str) -> list[str]:
+    return [name[:end] for end, character in enumerate(name) if character == "/"]
 
 
 def md5_of(file: BinaryIO) -> str:

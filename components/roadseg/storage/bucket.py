@@ -10,7 +10,7 @@ from typing import BinaryIO, Generic, TypeVar
 
 from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.storage.address import Address, has_odd_part, parse
-from roadseg.storage.base import BOOKKEEPING, Entry, Generation, in_parallel, is_bookkeeping
+from roadseg.storage.base import BOOKKEEPING, Entry, Generation, Wanted, in_parallel, is_bookkeeping
 from roadseg.storage.disk import needing_space
 from roadseg.storage.ranges import open_ranged
 from roadseg.storage.scratch import temporary_folder
@@ -65,8 +65,8 @@ class Bucket(ABC, Generic[Version]):
     def exists(self, uri: str) -> bool:
         return self._find(uri) is not None or any(self._below(uri, limit=1))
 
-    def walk(self, uri: str) -> Iterator[Entry]:
-        return (self._entry(version, name) for name, version in self._files_below(uri))
+    def walk(self, uri: str, wanted: Wanted) -> Iterator[Entry]:
+        return (self._entry(version, name) for name, version in self._files_below(uri) if wanted(name))
 
     def read_bytes(self, uri: str) -> bytes:
         return self._read_whole(uri, self._require(uri))

@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from roadseg.errors import InputError, RoadsegError
-from roadseg.storage.base import BOOKKEEPING, Entry, Generation, OtherWriterError, digest_of, is_bookkeeping
+from roadseg.storage.base import (
+    BOOKKEEPING,
+    Entry,
+    Generation,
+    OtherWriterError,
+    Wanted,
+    digest_of,
+    is_bookkeeping,
+)
 from roadseg.storage.scratch import exclusive_folder
 
 OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -70,16 +78,16 @@ def _entry(path: Path, name: str) -> Entry:
     return Entry(name, status.st_size, status.st_ino, status.st_mtime, digest)
 
 
-def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[Entry]:
+def _walk(folder: Path, prefix: str, above: frozenset[Path], wanted: Wanted) -> Iterator[Entry]:
     real = folder.resolve()
     if real in above:  # A link to a folder above it.
         return
     for child in list(os.scandir(folder)):
-        if is_bookkeeping(child.name) or child.name == "lost+found":
+        if is_bookkeeping(child.name) or child.name == "lost+found" or not wanted(prefix + child.name):
             continue
         with suppress(FileNotFoundError):  # Deleted since the folder was read.
             if child.is_dir():
-                yield from _walk(Path(child), f"{prefix}{child.name}/", above | {real})
+                yield from _walk(Path(child), f"{prefix}{child.name}/", above | {real}, wanted)
             elif child.is_file() or child.is_symlink():
                 yield _entry(Path(child), prefix + child.name)
 
@@ -93,10 +101,10 @@ class Disk:
         with _reading(uri):
             return Path(uri).exists()
 
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, wanted: Wanted) -> Iterator[Entry]:
         with _reading(uri):
             if Path(uri).is_dir():
-                yield from _walk(Path(uri), "", frozenset())
+                yield from _walk(Path(uri), "", frozenset(), wanted)
 
     def read_bytes(self, uri: str) -> bytes:
         with _reading(uri):

@@ -58,6 +58,9 @@ class Training:
             phase = self._phases[self._progress.phase]
             while not self._progress.ends(phase, self.member) and not self._out_of_time():
                 self._epoch(phase)
+            if not self._progress.ends(phase, self.member):
+                left_out = phase.epochs - self._progress.epoch
+                self._progress.history[-1].steps_cut += left_out * phase.epoch_steps
             if self._best:
                 self.learner.weights = self._best
             if phase is self._phases[-1]:
@@ -85,6 +88,8 @@ class Training:
             validation_iou=self.validation_iou() if self.validation_iou else None,
             seconds=time.monotonic() - began,
             ended_s=time.time(),
+            steps=len(losses),
+            steps_cut=phase.epoch_steps - len(losses),
         )
         if progress.record(epoch, self.member) and self.validation_iou and self.member.keep == "best":
             self._best = self.learner.weights

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from kfp import dsl, local
-from kfp.local import placeholder_utils, subprocess_task_handler
+from kfp.local import cache, placeholder_utils, subprocess_task_handler
 
 from roadseg_pipelines import relay
 from roadseg_pipelines.compiling import PIPELINES
+from roadseg_pipelines.local.cache_keys import portable
 from roadseg_pipelines.local.work import WorkFolder
 
 
@@ -30,11 +31,21 @@ def _use_interpreter(full_command: list[str], executable: str) -> list[str]:
     return [shell, flags, script.replace("python3", shlex.quote(executable)), *rest]
 
 
+def _use_portable_keys(work: WorkFolder) -> None:
+    compute_key = cache.LocalCache.compute_key
+
+    def portable_key(self: cache.LocalCache, *, arguments: dict[str, Any], **rest: Any) -> str:
+        return str(compute_key(self, arguments=portable(arguments, work.steps), **rest))
+
+    cache.LocalCache.compute_key = portable_key
+
+
 def main(name: str, work: WorkFolder) -> None:
     relay.end_with_command()
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(message)s")
     placeholder_utils.replace_placeholders = _fill_placeholders
     subprocess_task_handler.replace_python_executable = _use_interpreter
+    _use_portable_keys(work)
     local.init(
         local.SubprocessRunner(use_venv=False),
         pipeline_root=str(work.steps),

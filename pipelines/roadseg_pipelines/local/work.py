@@ -10,6 +10,7 @@ arguments.json, run.log     the last run's parameters, and all that kfp and its 
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 import time
@@ -17,15 +18,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from roadseg import storage
 from roadseg.artifacts.destination import check_destination
 from roadseg.artifacts.publishing import WORK
 from roadseg.artifacts.run import CONFIG
+from roadseg.data.area.cache import DAY_S, IMAGERY_DAYS
 from roadseg.data.files.content_digest import content_digest
 from roadseg.errors import InputError, RoadsegError
 from roadseg.storage import exclusive_folder
-from roadseg_pipelines.step import CHECKPOINTS, DIGEST
+from roadseg_pipelines.step import CHECKPOINTS, DIGEST, FROM_SERVICE
 
 RESULTS_KEPT = 2
 """How many cached results of each step are kept, besides the one that a run is about to make."""
@@ -33,6 +36,8 @@ CHECKPOINT_DAYS = 7
 _NOTE = (
     "roadseg keeps finished steps and checkpoints here. Deleting the folder only costs a rerun its time.\n"
 )
+
+log = logging.getLogger(__name__)
 
 
 class WorkFolder:
@@ -42,7 +47,7 @@ class WorkFolder:
         self.arguments, self.log = path / "arguments.json", path / "run.log"
 
     def tidy(self) -> None:
-        """Forget results that were changed or long unused, and delete whatever no finished step owns."""
+        """Forget results that are changed, stale or long unused, and delete what no finished step owns."""
         kept: set[Path] = set()
         newer: Counter[frozenset[tuple[str, ...]]] = Counter()
         for entry in sorted(self.cache.glob("*.json"), key=lambda entry: -entry.stat().st_mtime_ns):
@@ -63,21 +68,29 @@ class WorkFolder:
 
     def _sound_artifacts(self, entry: Path) -> list[Path] | None:
         try:
-            outputs = [
-                output for output in json.loads(entry.read_bytes()).values() if isinstance(output, dict)
-            ]
+            outputs = self._outputs_here(entry)
             digests = {Path(output["uri"]): output["metadata"][DIGEST] for output in outputs}
         except (ValueError, KeyError):
             return None
-        for path, digest in digests.items():
-            # The entries of a copied folder point into the original, which may go at any time.
-            if (
-                not path.is_relative_to(self.steps)
-                or not path.exists()
-                or content_digest(str(path)) != digest
-            ):
-                return None
+        if any(not path.exists() or content_digest(str(path)) != digest for path, digest in digests.items()):
+            return None
+        if any(output["metadata"].get(FROM_SERVICE) and _is_stale(output["uri"]) for output in outputs):
+            log.info("The area was fetched over %d days ago, so it will be fetched again.", IMAGERY_DAYS)
+            return None
         return list(digests)
+
+    def _outputs_here(self, entry: Path) -> list[dict[str, Any]]:
+        """An entry's artifacts. If the folder was moved or copied, the entry is pointed at those in it."""
+        content = json.loads(entry.read_bytes())
+        outputs = [output for output in content.values() if isinstance(output, dict)]
+        moved = [output for output in outputs if not Path(output["uri"]).is_relative_to(self.steps)]
+        for output in moved:
+            output["uri"] = storage.join(self.steps, output["uri"].rpartition(f"/{self.steps.name}/")[2])
+        if moved:
+            used = entry.stat()
+            storage.write_bytes(entry, json.dumps(content).encode())
+            os.utime(entry, ns=(used.st_atime_ns, used.st_mtime_ns))
+        return outputs
 
 
 @contextmanager
@@ -105,8 +118,12 @@ def drop_abandoned_checkpoints(out: str) -> None:
     """Delete old checkpoints. A trainer deletes its own, unless its settings changed before it finished."""
     folder = storage.join(out, WORK, CHECKPOINTS)
     for entry in storage.walk(folder):
-        if time.time() - entry.modified_s > CHECKPOINT_DAYS * 24 * 3600:
+        if time.time() - entry.modified_s > CHECKPOINT_DAYS * DAY_S:
             storage.remove(storage.join(folder, entry.name))
+
+
+def _is_stale(artifact: str) -> bool:
+    return any(time.time() - entry.modified_s > IMAGERY_DAYS * DAY_S for entry in storage.walk(artifact))
 
 
 def _location(out: str) -> Path:

@@ -1,9 +1,12 @@
 """What services do wrong, and what an interruption leaves."""
 
 import logging
+import os
 import threading
 import time
+from contextlib import suppress
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +16,8 @@ from tests.servers import maps
 from tests.servers.loopback import Reply
 from tests.servers.town import bbox
 
-from roadseg.data.area import pictures
+from roadseg.data.area import overpass as overpass_client
+from roadseg.data.area import pacing, pictures
 from roadseg.data.area.fetching import fetch_imagery, fetch_pairs
 from roadseg.data.area.pacing import Pacer, retry_after_s
 from roadseg.errors import InputError, RoadsegError, TransientError
@@ -38,8 +42,21 @@ PASSING_FAULTS = {
 }
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    """The pacers' time, which a wait moves on at once."""
+    clock = SimpleNamespace(now=0.0)
+
+    def sleep(_, seconds):
+        clock.now += seconds
+
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Pacer, "sleep", sleep)
+    return clock
+
+
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
-def test_a_passing_fault_leaves_no_trace(fault, settings, naip, overpass, tmp_path):
+def test_a_passing_fault_leaves_no_trace(fault, settings, naip, overpass, clock, tmp_path):
     for server in (naip, overpass):
         server.faults.extend([PASSING_FAULTS[fault]] * 2)
     fetch_pairs(settings(count=1), tmp_path, tmp_path / "cache")
@@ -71,6 +88,43 @@ def test_retry_after_holds_back_every_thread(settings, naip, tmp_path):
     naip.faults.append(Reply(b"", 503, {"Retry-After": "86400"}))
     with pytest.raises(RoadsegError, match="wait of 86400 s"):
         fetch_pairs(settings(count=1), tmp_path, None)
+
+
+def test_overpass_gets_half_a_minute_after_each_429(settings, overpass, clock, tmp_path):
+    asked_s = []
+    overpass.faults.extend([lambda _: (asked_s.append(clock.now), Reply(b"rate_limited", 429))[1]] * 3)
+    with pytest.raises(TransientError, match="status 429"):
+        fetch_pairs(settings(), tmp_path, None)
+    assert np.diff([*asked_s, clock.now]) == pytest.approx([30, 30, 30], abs=0.1)
+
+
+def test_overpass_gets_one_query_at_a_time(settings, overpass, monkeypatch, tmp_path):
+    monkeypatch.setattr(overpass_client, "CELLS_PER_QUERY", 1)
+    two_at_once = threading.Barrier(2, timeout=0.5)
+
+    def wait_for_another(call):
+        with suppress(threading.BrokenBarrierError):
+            two_at_once.wait()
+        return overpass.answer(call)
+
+    overpass.faults.extend([wait_for_another] * 2)
+    fetch_pairs(settings(), tmp_path, None)
+    assert len(overpass.calls) == 4 and two_at_once.broken
+
+
+@pytest.mark.parametrize(("days", "new_roads", "new_imagery"), [(2, 0, 0), (10, 1, 0), (400, 1, 4)])
+def test_old_replies_are_asked_for_again_but_only_once(
+    days, new_roads, new_imagery, settings, naip, overpass, tmp_path
+):
+    cache = tmp_path / "cache"
+    overpass.faults.append(maps.overpass_reply([]))
+    fetch_pairs(settings(), tmp_path / "before the roads were mapped", cache)
+    for name in contents(cache):
+        os.utime(cache / name, (time.time() - days * 86400,) * 2)
+    for _ in range(2):
+        fetch_pairs(settings(), tmp_path / "now", cache)
+    assert [mask.any() for _, _, mask in read_pairs(tmp_path / "now")] == [bool(new_roads)] * 4
+    assert (len(overpass.calls), len(naip.calls)) == (1 + new_roads, 4 + new_imagery)
 
 
 def test_requests_keep_to_the_rate():

@@ -112,7 +112,9 @@ def _open_session(area: AreaSettings, cache: Uri | None) -> Iterator[tuple[Sessi
         # Even one fetch needs a cache, as neighbouring cells share tiles.
         folder = cache or stack.enter_context(temporary_folder())
         client = stack.enter_context(new_client(area))
-        yield Session(area, client, ReplyCache(folder), threading.Event()), stack
+        replies = ReplyCache(folder)
+        yield Session(area, client, replies, threading.Event()), stack
+    replies.log_reuse()
 
 
 def _new_pool(session: Session, stack: ExitStack, threads: int) -> Executor:
@@ -133,7 +135,7 @@ def _open_sources(
     read_imagery = open_imagery(session, stack)
     if area.osm_file:
         return read_imagery, extract_jobs(area.osm_file, list(cells))
-    pool = _new_pool(session, stack, min(overpass.SLOTS, area.concurrency))
+    pool = _new_pool(session, stack, 1)  # Overpass's operator asks for no parallel queries.
     return read_imagery, overpass.Overpass(session, pool).jobs(cells)
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from roadseg.arrays import Bytes
 from roadseg.data.area import mercator
+from roadseg.data.area.cache import ROAD_DAYS
 from roadseg.data.area.keys import with_key
 from roadseg.data.area.mercator import Cell
 from roadseg.data.area.request import SampleRequest
@@ -17,8 +18,8 @@ from roadseg.data.labels.road_shapes import Roads
 from roadseg.settings.area import OVERPASS_KEY
 
 CELLS_PER_QUERY = 100
-# The public server gives each address about this many slots.
-SLOTS = 2
+# The public server's operator asks for this pause after a status 429, and blocks clients that ignore it.
+BUSY_PAUSE_S = 30
 # The server may hold a request this long before its declared time starts.
 _QUEUE_S = 15
 _ADVICE = "Check area.overpass_url, or read a downloaded extract with area.osm_file."
@@ -28,7 +29,10 @@ class Overpass:
     def __init__(self, session: Session, pool: Executor) -> None:
         self._url = session.area.overpass_url
         self._timeout_s = max(int(session.area.timeout_s) - _QUEUE_S, 1)
-        self._service = Service(session, self._url, partial(with_key, variable=OVERPASS_KEY), _ADVICE)
+        authorise = partial(with_key, variable=OVERPASS_KEY)
+        self._service = Service(
+            session, self._url, authorise, _ADVICE, cache_days=ROAD_DAYS, busy_pause_s=BUSY_PAUSE_S
+        )
         self._pool = pool
 
     def jobs(self, cells: Iterator[Cell]) -> Iterator[SampleRequest]:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 import tenacity
 
-from roadseg.data.area.cache import ReplyCache
+from roadseg.data.area.cache import IMAGERY_DAYS, ReplyCache
 from roadseg.data.area.keys import guard_http_logs, without_secrets
 from roadseg.data.area.pacing import Pacer, retry_after_s
 from roadseg.errors import InputError, RoadsegError, TransientError
@@ -22,6 +22,7 @@ MAX_REPLY_BYTES = 256 << 20
 MAX_BACKOFF_S = 60
 MAX_RETRY_AFTER_S = 900
 _EXCERPT_CHARS = 300
+_NOTICEABLE_WAIT_S = 10
 
 Parsed = TypeVar("Parsed")
 log = logging.getLogger(__name__)
@@ -72,8 +73,14 @@ class Service:
         authorise: Callable[[str], str],
         advice: str,
         check_headers: Callable[[httpx.Response], None] = lambda _: None,
+        *,
+        cache_days: float = IMAGERY_DAYS,
+        busy_pause_s: float = 0,
     ) -> None:
-        """`authorise` adds the key to an address; `advice` says what to check when the service refuses."""
+        """`authorise` adds the key to an address; `advice` says what to check when the service refuses.
+
+        `busy_pause_s` is the least wait after a status 429 that names none.
+        """
         # A missing key stops the fetch here, before any other service is called.
         authorise(url)
         # Messages name only the host, in case a key is part of the path.
@@ -82,6 +89,8 @@ class Service:
         self._authorise = authorise
         self._advice = advice
         self._check_headers = check_headers
+        self._cache_days = cache_days
+        self._busy_pause_s = busy_pause_s
         self._pacer = Pacer(session.area.requests_per_second, session.stop)
         self._last_warning = ""
 
@@ -89,7 +98,7 @@ class Service:
         """The parsed body, from the cache if it is there. `parse` raises BadReplyError to refuse it."""
         cache, name = self._session.cache, repr((request.url, request.form, request.headers))
         with cache.lock(name):
-            if (kept := cache.read(name)) is not None:
+            if (kept := cache.read(name, self._cache_days)) is not None:
                 with suppress(BadReplyError):
                     return parse(kept)
             body, parsed = self.ask(request, lambda _, body: (body, parse(body)))
@@ -110,6 +119,8 @@ class Service:
         try:
             return retrying(lambda: parse(*self._send(request)))
         except tenacity.RetryError as error:
+            if self._busy_pause_s:  # A pod or a script that starts again must not cut the pause short.
+                self._pacer.wait_turn()
             raise TransientError(
                 f"{self.host} gave no usable reply in {area.retries + 1} tries: "
                 f"{_describe(error.last_attempt.exception())}. {self._advice} Then run the command again."
@@ -138,7 +149,11 @@ class Service:
             wait_s = retry_after_s(reply.headers.get("Retry-After", ""))
             if wait_s > MAX_RETRY_AFTER_S:
                 return RoadsegError(f"{self.host} asks for a wait of {wait_s:.0f} s. Run again after that.")
-            self._pacer.pause(wait_s or (self._session.area.backoff_s if reply.status_code == 429 else 0))
+            if not wait_s and reply.status_code == 429:
+                wait_s = max(self._session.area.backoff_s, self._busy_pause_s)
+            self._pacer.pause(wait_s)
+            if wait_s >= _NOTICEABLE_WAIT_S:
+                log.info("%s is busy. Waiting %.0f s.", self.host, wait_s)
             return BadReplyError(status)
         kind = NotFoundError if reply.status_code in (204, 404) else InputError
         return kind(f"{self.host} refused the request with {status}. {self._advice}")

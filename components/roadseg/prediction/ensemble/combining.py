@@ -37,6 +37,7 @@ def write_ensemble(
         credits=credits,
         weights=tuple(shares),
         part=first.part,
+        origins=tuple(origin for member, _ in counted for origin in member.origins),
     ).write(folder)
 
 

@@ -40,6 +40,11 @@ def note(inputs: Inputs, ensemble: Result) -> str:
 def warnings(inputs: Inputs, ensemble: Result, members: Sequence[MemberResult]) -> tuple[str, ...]:
     named = {"The ensemble": ensemble} | {f"Member {n} ({m.net})": m for n, m in enumerate(members)}
     found = [
+        warning
+        for number, model in enumerate(inputs.models)
+        if (warning := model.time_limit_warning(f"member {number} ({model.architecture.net})"))
+    ]
+    found += [
         f"{name} predicts no road at threshold {result.patch_threshold:g}, in all of the test images or all "
         "of the validation images. Check the labels, train for longer or lower export.threshold."
         for name, result in named.items()
