@@ -35,7 +35,9 @@ def train(scores, store=None, learner=None, roles=("main",), steps=1, **keys):
     loader = SimpleNamespace(epoch_steps=steps, batches=lambda first: (n for n in itertools.count(first)))
     validate = None if scores is None else iter(scores).__next__
     training = loop.Training(learner, Member(**keys), dict.fromkeys(roles, loader), validate, store, 0)
-    return learner, *training.run()
+    history, kept = training.run()
+    learner.counted_steps = training.steps
+    return learner, history, kept
 
 
 def test_the_best_epoch_survives_an_interruption(root):
@@ -81,13 +83,12 @@ def test_two_phases_have_their_own_rates_and_optimizer_state():
 def test_the_steps_that_a_time_limit_cuts_are_counted_once_even_after_a_resume(tmp_path):
     keys = {"roles": ("additional", "main"), "additional_epochs": 2, "epochs": 10, "steps": 140}
     for _ in range(2):
-        history = train(None, Checkpoints(tmp_path, "key"), minutes=1e-9, **keys)[1]
-        assert [(epoch.steps, epoch.steps_cut) for epoch in history] == [(5, 275), (1, 1399)]
+        learner = train(None, Checkpoints(tmp_path, "key"), minutes=1e-9, **keys)[0]
+        assert learner.counted_steps == (5 + 1, 1680)
 
 
 def test_stopping_for_lack_of_progress_cuts_no_steps():
-    history = train([0.5, 0.4], epochs=9, patience=1, steps=3)[1]
-    assert [(epoch.steps, epoch.steps_cut) for epoch in history] == [(3, 0), (3, 0)]
+    assert train([0.5, 0.4], epochs=9, patience=1, steps=3)[0].counted_steps == (6, 6)
 
 
 def test_a_nan_loss_fails():
@@ -102,8 +103,7 @@ def test_the_cosine_schedule_ends_within_the_time_limit(monkeypatch, minutes, st
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=clock, time=clock))
     history = train(None, learner=learner, steps=100, epochs=10, minutes=minutes, learning_rate=1)[1]
     assert len(history) == 10
-    assert sum(epoch.steps for epoch in history) == len(learner.rates)
-    assert sum(epoch.steps_cut for epoch in history) == 1000 - len(learner.rates)
+    assert learner.counted_steps == (len(learner.rates), 1000)
     assert len(learner.rates) == pytest.approx(steps, abs=3)
     assert learner.rates[0] < 0.02 > learner.rates[-1]
     assert max(learner.rates) > 0.99

@@ -32,10 +32,6 @@ class Epoch(BaseModel):
     seconds: float
     ended_s: float = 0
     """When it ended, in seconds since 1970."""
-    steps: int = 0
-    """0 in a model from 0.2.0, which did not count them."""
-    steps_cut: int = 0
-    """Those that the time limit took from this epoch, and from the rest of its phase if it ended that."""
 
 
 class Architecture(BaseModel):
@@ -72,15 +68,10 @@ class ModelManifest(Manifest):
     history: tuple[Epoch, ...]
     kept_epoch: int | None
     """Index in `history` of the epoch whose weights were kept."""
-
-    @property
-    def steps(self) -> int:
-        return sum(epoch.steps for epoch in self.history)
-
-    @property
-    def planned_steps(self) -> int:
-        """More than `steps` only if the time limit cut the training. Stopping early by patience cuts none."""
-        return self.steps + sum(epoch.steps_cut for epoch in self.history)
+    steps: int | None = None
+    """Training steps that ran. None for a baseline, or a model from 0.2.0."""
+    planned_steps: int | None = None
+    """More than `steps` only if the time limit cut the training. Stopping early by patience cuts none."""
 
     def time_limit_warning(self, name: str) -> str | None:
         if self.steps == self.planned_steps:

@@ -6,9 +6,9 @@ report.html         one page that needs no other file
 predictions.pdf     image, probabilities and patches, a row an image
 """
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 from roadseg.artifacts.manifest import Manifest
 from roadseg.artifacts.schema import Thresholds
@@ -51,6 +51,11 @@ class MemberResult(Result):
     """Training steps that ran. None for a baseline, or a model from 0.2.0."""
     planned_steps: int | None = None
     """More than `steps` if the time limit cut the training."""
+
+    @model_serializer(mode="wrap")
+    def _without_unknown_steps(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unknown = ("steps", "planned_steps") if self.steps is None else ()
+        return {key: value for key, value in dump(self).items() if key not in unknown}
 
 
 class Metrics(Result):

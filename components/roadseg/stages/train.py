@@ -56,6 +56,8 @@ def train(
             thresholds=metric.best_thresholds() if fitting.validation else {},
             history=fitted.history,
             kept_epoch=fitted.kept_epoch,
+            steps=fitted.steps,
+            planned_steps=fitted.planned_steps,
         )
         model.write(folder)
     if warning := model.time_limit_warning(member.net):

@@ -28,6 +28,8 @@ class Fitted(NamedTuple):
     history: tuple[Epoch, ...] = ()
     kept_epoch: int | None = None
     checkpoints: Checkpoints | None = None
+    steps: int | None = None
+    planned_steps: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,13 @@ class Fitting:
         store = Checkpoints(checkpoints, self._checkpoint_key(policy)) if checkpoints else None
         score = partial(self._validation_iou, learner.predict) if self.validation else None
         live_logs = partial(write_events, store.folder if store else folder)
-        history, kept_epoch = Training(learner, member, loaders, score, store, started, live_logs).run()
+        training = Training(learner, member, loaders, score, store, started, live_logs)
+        history, kept_epoch = training.run()
         save_network(
             learner.network, self.architecture, self.samples.task.activate, folder, loaders["main"].images()
         )
         write_events(folder, history)
-        return Fitted(learner.predict, tuple(history), kept_epoch, store)
+        return Fitted(learner.predict, tuple(history), kept_epoch, store, *training.steps)
 
     def _validation_iou(self, predictor: Predictor) -> float:
         return validate(predictor, self.samples, self.validation).best_iou()

@@ -59,8 +59,7 @@ class Training:
             while not self._progress.ends(phase, self.member) and not self._out_of_time():
                 self._epoch(phase)
             if not self._progress.ends(phase, self.member):
-                left_out = phase.epochs - self._progress.epoch
-                self._progress.history[-1].steps_cut += left_out * phase.epoch_steps
+                self._progress.steps_cut += (phase.epochs - self._progress.epoch) * phase.epoch_steps
             if self._best:
                 self.learner.weights = self._best
             if phase is self._phases[-1]:
@@ -69,6 +68,11 @@ class Training:
             self._progress, self._best = self._progress.next_phase(), []
         history, best = self._progress.history, self._progress.best_epoch
         return history, best if self._best and best is not None else len(history) - 1
+
+    @property
+    def steps(self) -> tuple[int, int]:
+        """How many ran, and how many would have without the time limit."""
+        return self._progress.steps_run, self._progress.steps_run + self._progress.steps_cut
 
     def _resume(self) -> None:
         if checkpoint := self.checkpoints and self.checkpoints.latest():
@@ -80,6 +84,8 @@ class Training:
     def _epoch(self, phase: Phase) -> None:
         began, progress = time.monotonic(), self._progress
         losses, learning_rate = self._steps(phase)
+        progress.steps_run += len(losses)
+        progress.steps_cut += phase.epoch_steps - len(losses)
         stepped = time.monotonic()
         epoch = Epoch(
             phase=phase.role,
@@ -88,8 +94,6 @@ class Training:
             validation_iou=self.validation_iou() if self.validation_iou else None,
             seconds=time.monotonic() - began,
             ended_s=time.time(),
-            steps=len(losses),
-            steps_cut=phase.epoch_steps - len(losses),
         )
         if progress.record(epoch, self.member) and self.validation_iou and self.member.keep == "best":
             self._best = self.learner.weights

@@ -25,6 +25,9 @@ class Progress(BaseModel):
 
     history: list[Epoch] = []
     seconds: float = 0
+    steps_run: int = 0
+    steps_cut: int = 0
+    """Those that the time limit left out."""
     phase: int = 0
     # The rest start again with each phase.
     epoch: int = 0
@@ -51,7 +54,8 @@ class Progress(BaseModel):
         return self.epoch >= phase.epochs or self.stalled_epochs >= (member.patience or math.inf)
 
     def next_phase(self) -> "Progress":
-        return Progress(history=self.history, seconds=self.seconds, phase=self.phase + 1)
+        kept = self.model_dump(include={"history", "seconds", "steps_run", "steps_cut"})
+        return Progress(**kept, phase=self.phase + 1)
 
     def learning_rate(self, phase: Phase, member: Member, epoch_share: float) -> float:
         if member.schedule == "plateau":

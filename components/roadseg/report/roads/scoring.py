@@ -53,8 +53,8 @@ def measure(inputs: Inputs, export: ExportSettings) -> tuple[Metrics, list[Case]
             **dict(_result(maps, confusion, background[maps.validation_names], export)),
             net=model.architecture.net,
             weight=weight,
-            steps=model.steps or None,
-            planned_steps=model.planned_steps or None,
+            steps=model.steps,
+            planned_steps=model.planned_steps,
             # The ensemble has no map of an image that only members of weight 0 left out.
             ensemble_on_same_images=_scores(together[maps.validation_names], ensemble)
             if maps.validation_names <= ensemble.validation_names
