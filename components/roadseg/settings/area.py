@@ -82,7 +82,7 @@ class AreaSettings(Section):
     osm_file: str | None = None
     """An `.osm.pbf` extract to read the roads from, in place of Overpass."""
     concurrency: int = Field(24, ge=1, le=128)
-    """Imagery requests under way at once. Overpass gets two at most."""
+    """Imagery requests under way at once. Overpass gets one at a time."""
     requests_per_second: float = Field(400, gt=0, le=500)
     """The most requests that one service gets in a second."""
     retries: int = Field(7, ge=0, le=100)

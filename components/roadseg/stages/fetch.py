@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from roadseg.artifacts.dataset import DatasetManifest, Role
-from roadseg.artifacts.destination import check_apart
+from roadseg.artifacts.destination import check_apart, check_inputs_survive
 from roadseg.artifacts.images import FILES, ImagesManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.data.dataset.building import Source, build_dataset
@@ -37,6 +37,7 @@ def fetch(
             "An area's imagery has three bands, but data.bands asks for more. Unset one of them."
         )
     check_apart(out, data, labels, additional)
+    check_inputs_survive(out, *area.files.values())
     with new_artifact(out, DatasetManifest.KIND) as folder, ExitStack() as stack:
         sources = []
         if data:
@@ -56,6 +57,7 @@ def fetch_area_images(area: AreaSettings, out: Uri, cache: Uri | None = None) ->
     """Write an images artifact that holds an area whole, without labels, for prediction."""
     from roadseg.data.area.fetching import WHOLE_NAME, fetch_imagery
 
+    check_inputs_survive(out, *area.files.values())
     with new_artifact(out, ImagesManifest.KIND) as folder:
         fetched = fetch_imagery(area, folder / FILES, cache)
         ImagesManifest(images={"area": f"{FILES}/{WHOLE_NAME}"}, credits=fetched.credits).write(folder)

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.report import METRICS, PAGE, PDF
 from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, RunManifest
-from roadseg.artifacts.run_config import kept_config
+from roadseg.artifacts.run_config import check_named_files_survive, kept_config
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
@@ -73,6 +73,7 @@ def _member_jobs(settings: Settings, index: int) -> MemberJobs:
 def check_run_out(out: str, settings: Settings, *inputs: str) -> None:
     """Refuse now what the last step would refuse hours later."""
     check_apart(out, *inputs)
+    check_named_files_survive(out, settings)
     names = (
         *exporter_for(declared_schema(settings.data)).run_files,
         CONFIG,

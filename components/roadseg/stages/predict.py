@@ -18,6 +18,7 @@ from roadseg.errors import InputError
 from roadseg.models.loading import load_predictor
 from roadseg.prediction.ensemble.combining import write_ensemble
 from roadseg.prediction.mapping import write_maps
+from roadseg.prediction.origins import imagery_digest, origin_of
 from roadseg.prediction.requests import MapRequest, image_requests, validation_requests
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
@@ -45,7 +46,9 @@ def predict(
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
-        request = _Request(files, image_credits(images), settings, device, part)
+        request = _Request(
+            files, image_credits(images), settings, device, part, imagery_digest(images) if part else ""
+        )
         if trained.run:
             _predict_with_run(trained.weights, trained.run.thresholds, request, folder)
         else:
@@ -59,6 +62,7 @@ class _Request:
     settings: PredictSettings
     device: Device
     part: tuple[int, int] | None
+    imagery_digest: str
 
 
 def _predict_with_run(
@@ -98,4 +102,5 @@ def _predict_with_model(
                 if files := write(requests, folder / VALIDATION):
                     empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
         files = write(image_requests(request.files, model.imagery, request.part), folder)
-    return empty.model_copy(update={"maps": files, "part": request.part})
+    origins = (origin_of(uri, request.imagery_digest, request.settings),)
+    return empty.model_copy(update={"maps": files, "part": request.part, "origins": origins})
