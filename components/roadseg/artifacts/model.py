@@ -68,3 +68,15 @@ class ModelManifest(Manifest):
     history: tuple[Epoch, ...]
     kept_epoch: int | None
     """Index in `history` of the epoch whose weights were kept."""
+    steps: int | None = None
+    """Training steps that ran. None for a baseline, or a model from 0.2.0."""
+    planned_steps: int | None = None
+    """More than `steps` only if the time limit cut the training. Stopping early by patience cuts none."""
+
+    def time_limit_warning(self, name: str) -> str | None:
+        if self.steps == self.planned_steps:
+            return None
+        return (
+            f"The time limit let {name} run only {self.steps:,} of its {self.planned_steps:,} training "
+            "steps. To train in full, raise train.minutes or set it to null."
+        )

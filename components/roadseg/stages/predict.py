@@ -18,6 +18,7 @@ from roadseg.errors import InputError
 from roadseg.models.loading import load_predictor
 from roadseg.prediction.ensemble.combining import write_ensemble
 from roadseg.prediction.mapping import write_maps
+from roadseg.prediction.origins import imagery_digest, origin_of
 from roadseg.prediction.requests import MapRequest, image_requests, validation_requests
 from roadseg.prediction.resolution import check_scales, resolutions_of
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
@@ -52,7 +53,9 @@ def predict(
             # A shard opens only its own images.
             if not part and (None in models_m or settings.image_resolution_m):
                 check_scales(files, models_m, settings)
-        request = _Request(files, image_credits(images), settings, device, part)
+        request = _Request(
+            files, image_credits(images), settings, device, part, imagery_digest(images) if part else ""
+        )
         if trained.run:
             _predict_with_run(trained.weights, trained.run.thresholds, request, folder)
         else:
@@ -66,6 +69,7 @@ class _Request:
     settings: PredictSettings
     device: Device
     part: tuple[int, int] | None
+    imagery_digest: str
 
 
 def _predict_with_run(
@@ -110,4 +114,5 @@ def _predict_with_model(
                     empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
         image_m = request.settings.image_resolution_m
         files = write(image_requests(request.files, model.imagery, request.part, image_m), folder)
-    return empty.model_copy(update={"maps": files, "part": request.part})
+    origins = (origin_of(uri, request.imagery_digest, request.settings),)
+    return empty.model_copy(update={"maps": files, "part": request.part, "origins": origins})

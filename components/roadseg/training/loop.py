@@ -58,6 +58,8 @@ class Training:
             phase = self._phases[self._progress.phase]
             while not self._progress.ends(phase, self.member) and not self._out_of_time():
                 self._epoch(phase)
+            if not self._progress.ends(phase, self.member):
+                self._progress.steps_cut += (phase.epochs - self._progress.epoch) * phase.epoch_steps
             if self._best:
                 self.learner.weights = self._best
             if phase is self._phases[-1]:
@@ -66,6 +68,11 @@ class Training:
             self._progress, self._best = self._progress.next_phase(), []
         history, best = self._progress.history, self._progress.best_epoch
         return history, best if self._best and best is not None else len(history) - 1
+
+    @property
+    def steps(self) -> tuple[int, int]:
+        """How many ran, and how many would have without the time limit."""
+        return self._progress.steps_run, self._progress.steps_run + self._progress.steps_cut
 
     def _resume(self) -> None:
         if checkpoint := self.checkpoints and self.checkpoints.latest():
@@ -77,6 +84,8 @@ class Training:
     def _epoch(self, phase: Phase) -> None:
         began, progress = time.monotonic(), self._progress
         losses, learning_rate = self._steps(phase)
+        progress.steps_run += len(losses)
+        progress.steps_cut += phase.epoch_steps - len(losses)
         stepped = time.monotonic()
         epoch = Epoch(
             phase=phase.role,
