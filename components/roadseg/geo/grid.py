@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.errors import InputError
+from roadseg.geo.bend import Bend
 
 if TYPE_CHECKING:
     from affine import Affine
@@ -35,8 +36,11 @@ class Grid:
     height: int
     width: int
     crs: str | None = None
-    """As WKT. A grid has both a CRS and a transform, or neither."""
+    """As WKT. Only a grid with a CRS is georeferenced, and it has a transform too."""
     transform: "Affine | None" = None
+    """Without a CRS, as from a lone world file, it is only handed on to the image's maps."""
+    bend: Bend | None = None
+    """What the transform misses, if control points or RPCs place the grid on a curve."""
 
     @cached_property
     def metres_per_pixel(self) -> NDArray[np.float64]:
@@ -56,11 +60,14 @@ class Grid:
     def to_crs(self, pixels: Points, crs: str) -> Points:
         """Map coordinates of (column, row) points, where (0, 0) is the first pixel's outer corner."""
         assert self.crs and self.transform
-        return np.column_stack(transformer(self.crs, crs).transform(*_apply(self.transform, pixels).T))
+        own = _apply(self.transform, pixels)
+        own = self.bend.apply(own) if self.bend else own
+        return np.column_stack(transformer(self.crs, crs).transform(*own.T))
 
     def from_crs(self, points: Points, crs: str) -> Points:
         assert self.crs and self.transform
-        return _apply(~self.transform, np.column_stack(transformer(crs, self.crs).transform(*points.T)))
+        own = np.column_stack(transformer(crs, self.crs).transform(*points.T))
+        return _apply(~self.transform, self.bend.undo(own) if self.bend else own)
 
     def outline(self, crs: str, margin_px: float = 0, points_per_side: int = 8) -> Points:
         """Points round the edge, which may be curved in another CRS."""
@@ -71,7 +78,8 @@ class Grid:
     def window(self, top: int, left: int, height: int, width: int) -> "Grid":
         if self.transform is None:
             return Grid(height, width)
-        return Grid(height, width, self.crs, self.transform @ self.transform.translation(left, top))
+        moved = self.transform @ self.transform.translation(left, top)
+        return replace(self, height=height, width=width, transform=moved)
 
     def blocks(self, side_px: int) -> Iterator[Window]:
         """Windows that cover the grid once, row by row."""
@@ -104,14 +112,14 @@ class Grid:
 
     def at_resolution(self, resolution_m: float | None) -> "Grid":
         """The same extent in square pixels of that ground size; this grid if it is close or has no CRS."""
-        if resolution_m is None or self.transform is None:
+        if resolution_m is None or not (self.crs and self.transform):
             return self
         scale_x, scale_y = np.linalg.norm(self.metres_per_pixel, axis=0) / resolution_m
         if max(scale_x, scale_y, 1 / scale_x, 1 / scale_y) <= SCALE_TOLERANCE:
             return self
         height, width = max(round(self.height * scale_y), 1), max(round(self.width * scale_x), 1)
         stretch = self.transform.scale(self.width / width, self.height / height)
-        return Grid(height, width, self.crs, self.transform @ stretch)
+        return replace(self, height=height, width=width, transform=self.transform @ stretch)
 
 
 class Reader(Protocol):

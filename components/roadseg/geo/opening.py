@@ -1,10 +1,12 @@
 """Open an image file with the library that suits its format."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from roadseg import storage
 from roadseg.errors import InputError
+from roadseg.geo.mosaics import mosaic_tiles, read_mosaic
+from roadseg.geo.orientation import upright
 from roadseg.geo.raster import Raster
 from roadseg.paths import suffix_of
 
@@ -23,28 +25,25 @@ def open_raster(uri: storage.Uri) -> Iterator[Raster]:
         from roadseg.geo.geotiff import open_geotiff
 
         with open_geotiff(str(uri), driver) as raster:
-            if raster.grid.crs or driver != "GTiff" or not _is_turned(uri):
-                yield raster
-                return
+            if driver == "VRT":
+                raster.lossy = _has_lossy_tiles(str(uri))
+            # A georeference describes the pixels as they are stored.
+            yield upright(raster) if driver == "GTiff" and not raster.grid.transform else raster
+        return
     from roadseg.geo.picture import Picture
 
     yield Picture(str(uri))
 
 
+def _has_lossy_tiles(uri: str) -> bool:
+    """A mosaic's tiles are as a rule alike, so the first speaks for all."""
+    tiles = (tile for _, tile in mosaic_tiles(read_mosaic(uri), uri) if suffix_of(tile) != ".vrt")
+    # A tile that only GDAL can reach is not known to be lossy, and a damaged one is refused when it is read.
+    with suppress(InputError), open_raster(storage.without_dots(next(tiles, ""))) as first:
+        return first.lossy
+    return False
+
+
 def _is_tiff(uri: storage.Uri) -> bool:
     with storage.open_read(uri) as file:
         return file.read(2) in (b"II", b"MM")
-
-
-def _is_turned(uri: storage.Uri) -> bool:
-    """Whether a TIFF has an orientation tag, which viewers obey and GDAL ignores."""
-    from PIL import ExifTags, TiffImagePlugin
-
-    with storage.open_read(uri) as file:
-        header = file.read(8)
-        if b"*" not in header[2:4]:  # BigTIFF, which no camera writes
-            return False
-        tags = TiffImagePlugin.ImageFileDirectory_v2(header)
-        file.seek(tags.next)
-        tags.load(file)
-    return bool(tags.get(ExifTags.Base.Orientation, 1) != 1)

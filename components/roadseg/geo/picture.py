@@ -10,9 +10,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from roadseg import storage
+from roadseg.arrays import Flags
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid
 from roadseg.geo.raster import Raster
+from roadseg.geo.sidecars import placing_endings, sidecars
 
 MAX_PICTURE_PIXELS = 150_000_000
 FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "GIF", "TIFF")
@@ -23,7 +25,7 @@ Image.MAX_IMAGE_PIXELS = None
 
 
 class Picture(Raster):
-    """Only the header is read until pixels are asked for. It is turned upright by its EXIF tag."""
+    """Only the header is read until pixels are asked for. Unless it is placed, its EXIF tag turns it."""
 
     def __init__(self, uri: str) -> None:
         self.uri = uri
@@ -52,7 +54,10 @@ class Picture(Raster):
         self.has_alpha = self._mode.endswith("A")
         lossless_webp = image.format == "WEBP" and LOSSLESS_WEBP_CHUNK in self._content
         self.lossy = image.format in ("JPEG", "MPO", "WEBP") and not lossless_webp
-        self.grid = self._grid(*(image.size if self._orientation in range(5, 9) else image.size[::-1]))
+        self._valid: Flags | None = None
+        self.grid = Grid(*(image.size if self._orientation in range(5, 9) else image.size[::-1]))
+        if image.format != "TIFF" and sidecars(uri, placing_endings(uri)):
+            self._read_sidecars()
 
     def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
         with self._lock, self._explained():
@@ -61,14 +66,20 @@ class Picture(Raster):
                 self._image.close()
         return self._pixels[top : top + height, left : left + width]
 
-    def _grid(self, height: int, width: int) -> Grid:
-        # These formats have no CRS of their own. GDAL and QGIS keep it in this sidecar.
-        if not storage.exists(f"{self.uri}.aux.xml"):
-            return Grid(height, width)
+    def read_mask_band(self, top: int, left: int, height: int, width: int) -> Flags | None:
+        return None if self._valid is None else self._valid[top : top + height, left : left + width]
+
+    def _read_sidecars(self) -> None:
+        """These formats have no room for a place, nodata or a mask, so GDAL and QGIS keep them beside."""
         from roadseg.geo.geotiff import open_geotiff
 
-        with open_geotiff(self.uri, self._image.format) as placed:
-            return placed.grid if placed.grid.crs and self._orientation == 1 else Grid(height, width)
+        driver = "JPEG" if self._image.format == "MPO" else self._image.format
+        with open_geotiff(self.uri, driver) as described:
+            self.nodata = described.nodata
+            self._valid = described.read_mask_band(0, 0, described.grid.height, described.grid.width)
+            # Sidecars describe the pixels as they are stored, so the picture must not be turned.
+            if described.grid.transform or self._valid is not None:
+                self.grid, self._orientation = described.grid, 1
 
     def _decode(self) -> np.ndarray:
         image = self._image

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from roadseg import storage
 from roadseg.arrays import Bytes, Flags
 from roadseg.errors import InputError
 from roadseg.geo import depth
+from roadseg.geo.fill import Fill, is_measured
 from roadseg.geo.grid import Reader, Window, all_valid, with_validity
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.opening import open_raster
@@ -59,6 +60,9 @@ class StoredScene:
                 "Give imagery with the bands that the model is trained on (data.bands)."
             )
         self._has_alpha = has_alpha and not imagery.infrared and band_count - 1 not in self._bands
+        self._nodata = raster.nodata if raster.palette is None else None
+        read = partial(_read_bands, raster, self._bands)
+        self._fill = Fill(read, self.grid, lossy=raster.lossy, nodata=self._nodata)
 
     def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
         pixels, valid = self._read_values((top, left, height, width))
@@ -90,27 +94,26 @@ class StoredScene:
         return ranges
 
     def _read_values(self, window: Window) -> tuple[np.ndarray, Flags | None]:
-        stored = self._read_stored(window)
-        whole = self._bands == list(range(stored.shape[2]))
-        pixels = stored if whole else stored.take(self._bands, axis=2)
-        tests = [self._raster.read_mask_band(*window)]
-        if self._raster.nodata is not None and self._raster.palette is None:
+        stored = _read_stored(self._raster, window)
+        pixels = _chosen(stored, self._bands)
+        tests = [
+            self._raster.read_mask_band(*window),
+            is_measured(pixels),
+            self._fill.is_imagery(window, pixels),
+        ]
+        if self._nodata is not None:
             # One dark channel at the nodata value is still imagery.
-            tests.append(np.logical_or.reduce([band != self._raster.nodata for band in pixels.T]).T)
-        if pixels.dtype.kind == "f":
-            tests.append(np.isfinite(pixels).all(axis=2))
+            tests.append(np.logical_or.reduce([band != self._nodata for band in pixels.T]).T)
         if self._has_alpha and not stored[..., -1].all() and self._alpha_is_transparency:
             tests.append(stored[..., -1] > 0)
         return pixels, all_valid(*tests)
 
-    def _read_stored(self, window: Window) -> np.ndarray:
-        stored = self._raster.read(*window)
-        return stored if self._raster.palette is None else self._raster.palette[stored[..., 0]]
-
     @cached_property
     def _alpha_is_transparency(self) -> bool:
         """True alpha is nearly constant, whereas an infrared band that is labelled alpha varies."""
-        alpha = np.concatenate([self._read_stored(window)[..., -1].ravel() for window in self._probes()])
+        alpha = np.concatenate(
+            [_read_stored(self._raster, probe)[..., -1].ravel() for probe in self._probes()]
+        )
         visible = alpha[alpha > 0]
         return not visible.size or bool(np.mean(visible == visible.max()) > 0.5)
 
@@ -126,3 +129,16 @@ class StoredScene:
 
         spans = itertools.product(spread(self.grid.height), spread(self.grid.width))
         return [(top, left, height, width) for (top, height), (left, width) in spans]
+
+
+def _read_stored(raster: Raster, window: Window) -> np.ndarray:
+    stored = raster.read(*window)
+    return stored if raster.palette is None else raster.palette[stored[..., 0]]
+
+
+def _chosen(stored: np.ndarray, bands: list[int]) -> np.ndarray:
+    return stored if bands == list(range(stored.shape[2])) else stored.take(bands, axis=2)
+
+
+def _read_bands(raster: Raster, bands: list[int], window: Window) -> np.ndarray:
+    return _chosen(_read_stored(raster, window), bands)

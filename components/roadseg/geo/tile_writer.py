@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.geo.grid import Grid
+from roadseg.geo.placing import BENT_TAG
 from roadseg.geo.writing import Checksums, profile, writing
 from roadseg.hardware import thread_count
 
@@ -36,6 +37,8 @@ class TileWriter:
             # By default, GDAL would call three bands colours and a fourth transparency.
             layout = {"tiled": True, "photometric": "minisblack"}
             self._target = rasterio.open(self._path, "w", **profile(grid, band_count), **layout)
+            if grid.bend:
+                self._target.update_tags(**{BENT_TAG: "YES"})
         self._checksums = Checksums()
         self._masked = False
         self._unmasked: list[Window] = []

@@ -19,6 +19,7 @@ from roadseg.arrays import Bytes, Flags
 from roadseg.errors import InputError, RoadsegError
 from roadseg.geo.geotiff import open_geotiff
 from roadseg.geo.grid import Grid, Window
+from roadseg.geo.placing import placement
 
 
 class Checksums:
@@ -58,7 +59,14 @@ def writing(what: str) -> Iterator[None]:
 def profile(grid: Grid, band_count: int) -> dict[str, Any]:
     """The arguments of `rasterio.open` for an 8-bit GeoTIFF."""
     size = {"height": grid.height, "width": grid.width, "count": band_count}
-    return {"driver": "GTiff", "dtype": "uint8", "crs": grid.crs, "transform": grid.transform} | size
+    return (
+        {
+            "driver": "GTiff",
+            "dtype": "uint8",
+        }
+        | size
+        | placement(grid)
+    )
 
 
 def _checksum(pixels: Bytes, valid: Flags | None) -> int:

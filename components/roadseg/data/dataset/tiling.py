@@ -7,15 +7,12 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import Item, Role, Sample, write_sample
 from roadseg.data.dataset.duplicates import signature
 from roadseg.data.dataset.findings import Findings
 from roadseg.data.dataset.pairing import Pair
-from roadseg.data.files.layouts import origin_of
 from roadseg.data.labels.reading import Drawing, NotCoveredError
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT, MAX_ENLARGEMENT, Grid, Reader, Window, all_valid, with_validity
@@ -24,8 +21,6 @@ from roadseg.geo.resampling import resampled
 from roadseg.geo.scene import open_scene
 
 MIN_VALID_SHARE = 0.05
-# A white roof or a black shadow is seldom this large, and never this even.
-_BLANK_AREA = np.ones((33, 33), np.uint8)
 
 
 class Tile(NamedTuple):
@@ -117,9 +112,7 @@ class Tiler(NamedTuple):
             return None
         pixels, has_imagery = image.read(*window)
         coverage, has_labels = mask.read(*window)
-        coverage, valid = with_validity(
-            coverage, all_valid(has_imagery, has_labels, _not_blank(pixels, pair))
-        )
+        coverage, valid = with_validity(coverage, all_valid(has_imagery, has_labels))
         if valid is not None and valid.mean() < MIN_VALID_SHARE:
             self.findings.left_out["almost all nodata or ignored"].append(name)
             return None
@@ -139,14 +132,6 @@ class Tiler(NamedTuple):
         sample = Sample(pixels, coverage, valid)
         write_sample(self.folder, name, sample)
         return describe(item, sample)
-
-
-def _not_blank(pixels: Bytes, pair: Pair) -> Flags | None:
-    origin = origin_of(pair.image)
-    if origin is None or origin.blank is None:
-        return None
-    blank = (pixels == origin.blank).all(axis=2).view(np.uint8)
-    return np.asarray(cv2.morphologyEx(blank, cv2.MORPH_OPEN, _BLANK_AREA) == 0)
 
 
 def _digest(*arrays: np.ndarray) -> str:

@@ -9,7 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from roadseg import storage
+from roadseg.data.files.parts import copy_image
 from roadseg.errors import InputError, RoadsegError
+from roadseg.geo.opening import RASTER_SUFFIXES
+from roadseg.paths import suffix_of
 from roadseg.storage import temporary_folder
 
 MAX_ENTRIES = 1_000_000
@@ -32,7 +35,7 @@ def unpacked(uri: storage.Uri, *, download: bool) -> Iterator[str]:
     if not is_zip and not download:
         yield str(uri)
         return
-    with storage.local_copy(uri) as local, temporary_folder() as scratch:
+    with _local_copy(str(uri)) as local, temporary_folder() as scratch:
         root = scratch if is_zip and local.is_file() else local
         if root == scratch:
             _extract(local, scratch, str(uri))
@@ -42,6 +45,19 @@ def unpacked(uri: storage.Uri, *, download: bool) -> Iterator[str]:
             if root != scratch and not storage.is_remote(uri):
                 raise
             raise InputError(str(error).replace(str(root), str(uri).rstrip("/"))) from None
+
+
+@contextmanager
+def _local_copy(uri: str) -> Iterator[Path]:
+    """A lone image in a bucket comes with its sidecars and tiles."""
+    if storage.is_remote(uri) and suffix_of(uri) in RASTER_SUFFIXES and storage.file_size(uri) is not None:
+        with temporary_folder() as folder:
+            copy = folder / PurePosixPath(uri).name
+            copy_image(uri, copy)
+            yield copy
+    else:
+        with storage.local_copy(uri) as local:
+            yield local
 
 
 def _extract(path: Path, folder: Path, shown: str) -> None:

@@ -2,17 +2,14 @@
 
 import hashlib
 import json
-import posixpath
 import re
 
 from roadseg import storage
 from roadseg.data.files.archives import is_junk
+from roadseg.data.files.parts import companions
+from roadseg.geo.mosaics import mosaic_tiles, read_mosaic
 from roadseg.settings.area import is_web_address
 from roadseg.storage import without_dots
-
-# GDAL reads these with a file: some in place of its extension, some after it.
-_BESIDE = (".dbf", ".shx", ".prj", ".cpg", ".tfw", ".pgw", ".jgw", ".j2w", ".wld")
-_AFTER = (".aux.xml", ".msk", ".ovr", "-wal")
 
 
 def content_digest(uri: str) -> str:
@@ -23,9 +20,7 @@ def content_digest(uri: str) -> str:
 def _digests(uri: str, seen: set[str]) -> dict[str, object]:
     digests: dict[str, object] = {}
     if _is_file(uri):
-        stem = posixpath.splitext(uri)[0]
-        beside = [stem + suffix for known in _BESIDE for suffix in (known, known.upper())]
-        files = [uri, *filter(_is_file, [*beside, *(uri + suffix for suffix in _AFTER)])]
+        files = [uri, *companions(uri)]
         for file in files:
             digests |= storage.file_digests(file)
     else:
@@ -45,8 +40,6 @@ def _is_file(uri: str) -> bool:
 
 def _tiles(mosaic: str) -> list[str]:
     """The files that a VRT draws on, which may lie anywhere."""
-    from roadseg.data.files.listing import mosaic_tiles, read_mosaic  # It loads the image readers.
-
     tiles = (tile for _, tile in mosaic_tiles(read_mosaic(mosaic), mosaic))
     # GDAL's own names for objects start with /vsigs/ or /vsis3/.
     return [without_dots(re.sub("^/vsi(gs|s3)/", r"\1://", tile)) for tile in tiles]

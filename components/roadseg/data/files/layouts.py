@@ -20,13 +20,11 @@ from roadseg.paths import without_suffix
 
 class Origin(NamedTuple):
     credit: str
-    blank: int | None = None
-    """The value that fills the parts without imagery, which its files do not declare as nodata."""
     has_unlabelled_images: bool = False
 
 
-SPACENET = Origin("SpaceNet Partners (CC BY-SA 4.0); imagery by Maxar", blank=0, has_unlabelled_images=True)
-MASSACHUSETTS = Origin("Massachusetts Roads Dataset, Volodymyr Mnih (2013)", blank=255)
+SPACENET = Origin("SpaceNet Partners (CC BY-SA 4.0); imagery by Maxar", has_unlabelled_images=True)
+MASSACHUSETTS = Origin("Massachusetts Roads Dataset, Volodymyr Mnih (2013)")
 DEEPGLOBE = Origin("DeepGlobe Road Extraction Challenge (Demir et al., 2018); imagery by DigitalGlobe")
 
 

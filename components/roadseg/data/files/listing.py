@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 from roadseg import storage
 from roadseg.artifacts.images import ImagesManifest
@@ -17,8 +16,9 @@ from roadseg.data.files import naming
 from roadseg.data.files.archives import is_junk, unpacked
 from roadseg.data.files.layouts import find_collections
 from roadseg.errors import InputError
+from roadseg.geo.mosaics import mosaic_tiles, read_mosaic
 from roadseg.geo.opening import RASTER_SUFFIXES
-from roadseg.paths import suffix_of
+from roadseg.paths import portable, suffix_of
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,10 @@ def find_images(uri: storage.Uri, *, problems: list[str] | None = None) -> Itera
     with unpacked(uri, download=False) as root:
         if _is_artifact(root):
             listed = ImagesManifest.read(root).images.items()
-            yield [ImageFile(n, p if storage.is_remote(p) else storage.join(root, p)) for n, p in listed]
+            yield [
+                ImageFile(portable(n), p if storage.is_remote(p) else storage.join(root, p))
+                for n, p in listed
+            ]
             return
         folder, paths = list_contents(root)
         images, _ = split_by_kind(paths)
@@ -129,20 +132,3 @@ def name_clashes(files: Sequence[ImageFile]) -> list[str]:
         for uris in by_name.values()
         if len(uris) > 1
     ]
-
-
-def read_mosaic(uri: str) -> ElementTree.Element:
-    try:
-        return ElementTree.fromstring(storage.read_bytes(uri))
-    except ElementTree.ParseError as error:
-        raise InputError(
-            f"{uri} is cut off or damaged ({error}). Build it again with gdalbuildvrt."
-        ) from None
-
-
-def mosaic_tiles(mosaic: ElementTree.Element, uri: str) -> Iterator[tuple[ElementTree.Element, str]]:
-    """Each element of a VRT that names a file, and where that file is."""
-    for element in mosaic.iter():
-        if element.tag in ("SourceFilename", "SourceDataset") and element.text:
-            base = posixpath.dirname(uri) if element.get("relativeToVRT") == "1" else ""
-            yield element, posixpath.join(base, element.text)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from roadseg.paths import without_suffix
+from roadseg.paths import portable, without_suffix
 
 IMAGE_FOLDERS = ("images", "image", "imgs", "img", "sat", "ps-rgb", "rgb-pansharpen")
 LABEL_FOLDERS = (
@@ -14,6 +14,8 @@ LABEL_FOLDERS = (
     *("geojson_roads", "geojson_roads_speed", "geojson"),
 )
 VECTOR_SUFFIXES = {".geojson", ".gpkg", ".shp"}
+IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?)\Z", re.IGNORECASE)
+"""Converters leave it in a name, as in a.tif.png, and some competitions keep it in their ids."""
 _LABEL_WORDS = "mask|labels?|gt|groundtruth"
 _ROLE = re.compile(rf"^(?:{_LABEL_WORDS}|sat|image|img)[_ -]|[_ .-](?:{_LABEL_WORDS}|sat|image|img|roads)$")
 _LABEL_ENDING = re.compile(rf"[_ .-](?:{_LABEL_WORDS})$", re.IGNORECASE)
@@ -37,8 +39,7 @@ def short_names(paths: Sequence[str]) -> list[str]:
     stems = [PurePosixPath(path).stem for path in paths]
     counts = Counter(map(folded, stems))
     names = [s if counts[folded(s)] == 1 else without_suffix(p) for s, p in zip(stems, paths, strict=True)]
-    # Names go into JSON and CSV, which cannot hold the bytes of a file name that is not UTF-8.
-    return [unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode()) for name in names]
+    return [portable(name) for name in names]
 
 
 def is_named_as_label(path: str) -> bool:
@@ -64,8 +65,8 @@ class NameIndex:
 
 def _spellings(name: str) -> list[str]:
     """From the most exact to the least."""
-    folder, _, stem = folded(name).rpartition("/")
+    folder, _, stem = folded(portable(name)).rpartition("/")
     spacenet = _SPACENET.search(stem)
-    bare = "_".join(spacenet.groups()) if spacenet else _ROLE.sub("", stem)
+    bare = "_".join(spacenet.groups()) if spacenet else _ROLE.sub("", IMAGE_SUFFIX.sub("", stem))
     place = "/".join(part for part in folder.split("/") if part not in (*IMAGE_FOLDERS, *LABEL_FOLDERS))
     return [f"{folder}/{stem}", f"{place}/{stem}", f"{place}/{bare}", bare]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from roadseg import storage
+from roadseg.data.files.naming import IMAGE_SUFFIX
 from roadseg.errors import InputError
 from roadseg.messages import require_same
+from roadseg.paths import escaped
 from roadseg.roads.submissions.ids import PATCH_ID
 from roadseg.spreadsheets import as_cell, from_cell
 
@@ -25,7 +28,6 @@ _ID_COLUMNS = ("id", "imageid", "imgid", "img", "image", "imagename", "filename"
 _RUN_COLUMNS = ("encodedpixels", "rle", "rlemask", "runs", "encoding", "pixels")
 _VALUE_COLUMNS = (*_RUN_COLUMNS, "prediction", "predictions", "predicted", "label", "target", "mask")
 _TITLE_ROWS = 50
-_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?)\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def read_table(uri: storage.Uri) -> Table:
 def write_table(path: Path, kind: Kind, rows: Iterable[tuple[str, str]], sample: str | None) -> None:
     """Rows are ids and values. A sample submission sets the header, the order and the ids' spelling."""
     header = HEADERS[kind]
-    cells: Iterable[tuple[str, str]] = ((as_cell(name), value) for name, value in rows)
+    cells: Iterable[tuple[str, str]] = ((as_cell(escaped(name)), value) for name, value in rows)
     if sample:
         template, written = read_table(sample), list(cells)
         values = dict(zip(_keys([cell for cell, _ in written], kind), (v for _, v in written), strict=True))
@@ -99,7 +101,12 @@ def _kind(title: str, ids: list[str], values: list[str]) -> Kind:
 
 def _keys(ids: list[str], kind: Kind) -> list[str]:
     keys = [from_cell(cell) if cell[0] == "'" else cell for cell in ids]
-    return keys if kind == "patch" else [_IMAGE_SUFFIX.sub("", key) for key in keys]
+    if kind == "patch":
+        return keys
+    bare = [IMAGE_SUFFIX.sub("", key) for key in keys]
+    # The suffix stays where it is all that tells two images apart.
+    suffixed = Counter(stem for key, stem in set(zip(keys, bare, strict=True)) if key != stem)
+    return [key if suffixed[stem] > 1 else stem for key, stem in zip(keys, bare, strict=True)]
 
 
 def _find_header(uri: storage.Uri, lines: io.StringIO) -> tuple[str, list[str], int, int]:
