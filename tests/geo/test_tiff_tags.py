@@ -2,20 +2,27 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageOps
-from tests.geo.files import photo, read_image
+from tests.geo.files import photo, read_image, road, save, save_tiff
 
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
 
 PHOTO = photo()
 GREY = PHOTO[..., 0]
-ORIENTATION = 274
+PHOTOMETRIC, ORIENTATION = 262, 274
 
 
 @pytest.mark.parametrize("step", [np.uint8(1), np.uint16(257), np.float32(1 / 255)])
 def test_white_is_zero(tmp_path, step):
-    tifffile.imwrite(tmp_path / "a.tif", (255 - GREY) * step, photometric="miniswhite")
-    assert np.array_equal(read_image(tmp_path / "a.tif")[0], np.dstack([GREY] * 3))
+    path = save_tiff(tmp_path / "a.tif", (255 - GREY) * step, photometric="MINISWHITE")
+    assert np.array_equal(read_image(path)[0], np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("mode", ["L", "1"])
+def test_a_drawing_in_which_white_is_zero(tmp_path, mode):
+    path = save(tmp_path / "a.tif", Image.fromarray(road()).convert(mode), tiffinfo={PHOTOMETRIC: 0})
+    pixels, valid = read_image(path)
+    assert np.array_equal(pixels[..., 0], road()) and valid is None
 
 
 @pytest.mark.parametrize("value", [0, 9])

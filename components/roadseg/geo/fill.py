@@ -77,7 +77,7 @@ class Fill:
                 window = self._padded(block, HALO_PX)
                 pixels = self._read(window)
                 fill = np.zeros(pixels.shape[:2], bool)
-                for value in self._suspects(pixels):
+                for value in [] if _is_bilevel(pixels) else self._suspects(pixels):
                     if value <= 0 or not (pixels > value).any():  # Nothing is brighter than white.
                         fill |= self._fill_of(value, pixels, window)
                 own = fill[top - window[0] :, left - window[1] :][:BLOCK_PX, :BLOCK_PX]
@@ -161,6 +161,12 @@ def _distance(pixels: np.ndarray, value: float) -> np.ndarray:
     if pixels.dtype != np.uint8:
         return np.asarray(reduce(np.logical_or, (band != value for band in bands)) * np.uint8(255))
     return np.asarray(reduce(np.maximum, bands) if value == 0 else 255 - reduce(np.minimum, bands))
+
+
+def _is_bilevel(pixels: np.ndarray) -> bool:
+    """Whether this is a drawing in black and white, where both are part of the picture."""
+    samples = (pixels[::UNMISTAKABLE_PX], pixels)  # The first is quick, and rules out any photograph.
+    return all(((part == 0) | (part == 255)).all() for part in samples) and pixels.min() != pixels.max()
 
 
 def _holds_square(even: Flags, side_px: int) -> Flags:
