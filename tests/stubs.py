@@ -48,11 +48,10 @@ def save_model(folder, resolution_m=None, **fields):
         architecture=Architecture(net="logistic"),
         member={"net": "logistic"},
         labels=ROADS,
-        imagery=Imagery(resolution_m=resolution_m),
         data_digest="",
         history=(),
         kept_epoch=None,
-        **defaults | fields,
+        **defaults | {"imagery": Imagery(resolution_m=resolution_m)} | fields,
     ).write(folder)
     return folder
 

@@ -38,6 +38,15 @@ def stored(path):
     return json.loads(path.read_text())
 
 
+def holds(new, old):
+    """Whether everything old is still there. New keys may have been added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.KIND)
 def test_every_kind_opens_with_nothing_lost(kind):
     assert set(KINDS) == {c for c in Manifest.__subclasses__() if c.__module__.startswith("roadseg.")}
@@ -47,7 +56,7 @@ def test_every_kind_opens_with_nothing_lost(kind):
         old, new = stored(path), kind.read(path.parent).model_dump(mode="json")
         new |= {f"{unit}_threshold": value for unit, value in new.get("thresholds", {}).items()}
         for key in old.keys() - {"kind", "version", "files"}:
-            assert new.get(key) == old[key], (path, key)
+            assert holds(new.get(key), old[key]), (path, key)
 
 
 @each_run

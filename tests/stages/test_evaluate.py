@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from affine import Affine
-from tests.stubs import save_geotiff, save_png, save_predictions
+from tests.stubs import noise, save_geotiff, save_png, save_predictions
 
 from roadseg.errors import InputError
 from roadseg.settings.data import DataSettings
@@ -137,3 +137,16 @@ def test_a_region_is_scored_by_its_maps(tmp_path):
     maps, labels = save_predictions(tmp_path / "p", {"a": ROAD}), save_png(tmp_path / "a.png", ROAD)
     deliver(maps, tmp_path / "region", ExportSettings(), GraphSettings())
     assert scored(tmp_path / "region", labels)["pixel_iou"] == 1
+
+
+@pytest.mark.parametrize("format", ["csv", "masks"])
+def test_an_export_is_not_blamed_for_labels_under_blank_fill(tmp_path, format):
+    image, found = noise(64, 160, 3) // 2, ROAD.copy()
+    image[:, 96:], found[:, 96:] = 255, 0
+    for name in ("a_1", "other"):
+        save_png(tmp_path / f"pairs/images/{name}.png", image)
+        save_png(tmp_path / f"pairs/masks/{name}.png", ROAD)
+    maps = save_predictions(tmp_path / "p", {"a_1": found, "other": found})
+    export(maps, out := tmp_path / f"out.{format}", format, ExportSettings(), GraphSettings())
+    assert scored(out, tmp_path / "pairs")["patch_f1"] == 1
+    assert scored(out, tmp_path / "pairs", blank_fill=False)["patch_f1"] == 0.75

@@ -11,6 +11,7 @@ from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.review import read_review
 from roadseg.artifacts.run import RunManifest
 from roadseg.errors import InputError
+from roadseg.geo.imagery import Imagery
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import PredictSettings
 from roadseg.stages.predict import predict
@@ -138,7 +139,8 @@ def test_from_bucket_to_bucket(tmp_path, batches, gcs):
 
 
 def test_arrays_do_not_grow_with_the_scene(tmp_path, batches):
-    model, peaks = save_model(tmp_path / "model", 0.5), []
+    # The scene is all black, which must reach the network.
+    model, peaks = save_model(tmp_path / "model", imagery=Imagery(resolution_m=0.5, blank_fill=False)), []
     for side in (2000, 6000):
         place = {"crs": "EPSG:32611", "transform": rasterio.Affine(0.5, 0, 5e5, 0, -0.5, 4e6)}
         rasterio.open(
@@ -158,7 +160,7 @@ def test_arrays_do_not_grow_with_the_scene(tmp_path, batches):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     # Threads' timing moves the peak by a batch or so. Holding the map would cost a byte for each pixel.
-    assert peaks[1] - peaks[0] < (6000**2 - 2000**2) / 2
+    assert batches and peaks[1] - peaks[0] < (6000**2 - 2000**2) / 2
 
 
 @pytest.mark.parametrize("out", ["in", "in/maps"])

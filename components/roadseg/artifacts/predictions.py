@@ -74,6 +74,8 @@ class Predictions:
     part: tuple[int, int] | None = None
     validation: str | None = None
     """Where the validation maps are, if there are any."""
+    marks_nodata: bool = False
+    """True for roadseg's own maps, which are nodata wherever their images are."""
     sized: bool = True
     """False for a CSV, which does not hold its images' exact sizes."""
     origins: tuple[Origin, ...] = ()
@@ -111,6 +113,7 @@ def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
             credits=manifest.credits,
             weights=manifest.weights,
             part=manifest.part,
+            marks_nodata=True,
             origins=manifest.origins,
             validation=validation if kind_of(validation) == PredictionsManifest.KIND else None,
         )

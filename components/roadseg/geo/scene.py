@@ -99,7 +99,7 @@ class StoredScene:
         tests = [
             self._raster.read_mask_band(*window),
             is_measured(pixels),
-            self._fill.is_imagery(window, pixels),
+            self._fill.is_imagery(window, pixels) if self._imagery.blank_fill else None,
         ]
         if self._nodata is not None:
             # One dark channel at the nodata value is still imagery.

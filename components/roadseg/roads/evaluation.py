@@ -2,6 +2,8 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,8 @@ from roadseg.artifacts.predictions import Predictions
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader, all_valid, with_validity
+from roadseg.geo.imagery import Imagery
+from roadseg.geo.scene import open_scene
 from roadseg.messages import some_of
 from roadseg.roads.metrics import PIXEL_THRESHOLD, Confusion
 from roadseg.roads.submissions.ids import pair_by_id
@@ -65,10 +69,15 @@ def _pair(predictions: Predictions, labels: Labels, source: str, subset: bool) -
     if labels.names is None or len(labels.names) == len(predictions.names) == 1:
         return {name: name for name in predictions.names}
     pairs = {name: found for name in predictions.names if (found := labels.name_for(name))}
-    if not pairs:
-        pairs = pair_by_id(predictions.names, labels.names)
-        if pairs and predictions.sized:
-            log.info("Pairing files by their final numbers, such as %s with %s", *next(iter(pairs.items())))
+    others, taken = [name for name in predictions.names if name not in pairs], set(pairs.values())
+    # A CSV gives a number to each image whose name ends in one, and its name to any other.
+    if others and not (pairs and predictions.sized):
+        numbered = pair_by_id(others, [name for name in labels.names if name not in taken])
+        if numbered and predictions.sized:
+            log.info(
+                "Pairing files by their final numbers, such as %s with %s", *next(iter(numbered.items()))
+            )
+        pairs |= numbered
     if lacking := [name for name in predictions.names if name not in pairs]:
         raise InputError(f"{source} has no labels for {some_of(lacking, 50)}. Name each mask as its image.")
     uses = Counter(pairs.values())
@@ -91,11 +100,16 @@ def _compare(
 ) -> tuple[Confusion, bool, "tuple[Shapes, Shapes, Grid] | None"]:
     """The counts, whether some pixels have no label, and the lines of both sides if `graph` is given."""
     name, label = pair
+    image = None if predictions.marks_nodata else labels.image_for(label)
     grid = None
     if not predictions.sized:
         with labels.open(label) as mask:
             grid = mask.grid
-    with predictions.open(name, grid) as predicted, labels.open(label, predicted.grid) as mask:
+    with (
+        predictions.open(name, grid) as raw,
+        labels.open(label, raw.grid) as mask,
+        _with_imagery(raw, image, labels.settings.blank_fill) as predicted,
+    ):
         confusion, whole, unlabelled = Confusion(), True, False
         for block in blocks(predicted.grid):
             (probabilities, seen), (truth, known) = predicted.read(*block), mask.read(*block)
@@ -113,6 +127,16 @@ def _compare(
             lines = trace(drawn, PIXEL_THRESHOLD, graph).lines
         proposed = trace(proposal, predictions.thresholds["pixel"], graph).lines
         return confusion, unlabelled, (proposed, lines, predicted.grid)
+
+
+@contextmanager
+def _with_imagery(road_map: Reader, image: str | None, blank_fill: bool) -> Iterator[Reader]:
+    """A CSV or PNG cannot mark its image's nodata, so that comes from the image, if it lies with the labels."""
+    if image is None:
+        yield road_map
+        return
+    with open_scene(image, Imagery(blank_fill=blank_fill)) as scene:
+        yield _Within(road_map, scene) if scene.grid.coincides_with(road_map.grid) else road_map
 
 
 @dataclass(frozen=True)

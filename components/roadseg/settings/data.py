@@ -32,6 +32,8 @@ class DataSettings(Section):
     """Image bands to train on, counted from 1. A grey image stands in for the first three."""
     infrared: bool = False
     """The last band is infrared, as in NAIP, and hides no pixel even where the file calls it alpha."""
+    blank_fill: bool = True
+    """Pure black or white along an image's edge, or in very large areas, is nodata."""
     value_range: Annotated[tuple[float, float], CommaSeparated] | None = None
     """The values that become black and white in imagery deeper than 8 bits. Measured unless given."""
     resolution_m: float | None = Field(None, gt=0)

@@ -71,7 +71,7 @@ def _idle_keys(settings: Settings) -> Iterator[tuple[str, str]]:
         yield "ensemble.weighting", "on given weights. Unset ensemble.weights"
 
 
-_IMAGERY = ("data.bands", "data.infrared", "data.value_range")
+_IMAGERY = ("data.bands", "data.infrared", "data.blank_fill", "data.value_range")
 _SAMPLING = tuple(
     f"area.{key}" for key in ("count", "seed", "min_road_share", "exclude", "exclude_bbox", "osm_file")
 )
@@ -89,7 +89,15 @@ VOTE = Scope("ensemble A.csv B.csv", ("ensemble.weights", "export.threshold", "e
 EVALUATE = Scope(
     "evaluate",
     ("data", "export", "graph"),
-    but=(*_IMAGERY, "data.resolution_m", "data.tile_px", "data.credit", "export.sample_submission"),
+    but=(
+        "data.bands",
+        "data.infrared",
+        "data.value_range",
+        "data.resolution_m",
+        "data.tile_px",
+        "data.credit",
+        "export.sample_submission",
+    ),
 )
 EXPORT = Scope("export", ("export", "graph"))
 GATHER = Scope("gather", ("area", "predict.model_resolution_m", "predict.image_resolution_m"), but=_SAMPLING)

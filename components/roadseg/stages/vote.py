@@ -7,8 +7,8 @@ from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.publishing import new_file
 from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
-from roadseg.roads.submissions.table import is_submission, write_table
-from roadseg.roads.submissions.voting import count_votes
+from roadseg.roads.submissions.table import is_submission
+from roadseg.roads.submissions.voting import write_votes
 from roadseg.settings.prediction import EnsembleSettings
 
 MAJORITY = 0.5
@@ -27,5 +27,5 @@ def vote(
         raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
     check_inputs_survive(out, *submissions, sample_submission)
     with new_file(out) as path:
-        kind, rows = count_votes(submissions, as_shares(settings.weights, len(submissions)), threshold)
-        write_table(path, kind, rows, sample_submission)
+        shares = as_shares(settings.weights, len(submissions))
+        write_votes(path, submissions, shares, threshold, sample_submission)

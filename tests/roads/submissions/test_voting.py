@@ -3,6 +3,7 @@ import pytest
 from tests.stubs import noise
 
 from roadseg.errors import InputError
+from roadseg.roads.submissions.reading import read_submission
 from roadseg.settings.prediction import EnsembleSettings
 from roadseg.stages.vote import vote
 
@@ -58,3 +59,13 @@ def test_files_that_do_not_match_are_refused(tmp_path, other, message):
     with pytest.raises(InputError, match=message):
         voted(tmp_path, [YES_NO, other])
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_classes_stay_apart(tmp_path):
+    files = [tmp_path / f"{name}.csv" for name in "abc"]
+    for file, runs in zip(files, [("1 4", "11 4"), ("1 4", ""), ("11 4", "11 2")], strict=True):
+        file.write_text(f"ImageId,ClassId,EncodedPixels\nx.jpg,1,{runs[0]}\nx.jpg,2,{runs[1]}\n")
+    vote(files, tmp_path / "out.csv", EnsembleSettings())
+    assert (tmp_path / "out.csv").read_text() == "ImageId,ClassId,EncodedPixels\nx.jpg,1,1 4\nx.jpg,2,11 2\n"
+    with pytest.raises(InputError, match="several classes in its column ClassId"):
+        read_submission(files[0])

@@ -40,13 +40,18 @@ def open_labels(uri: storage.Uri, settings: DataSettings) -> Iterator["Labels"]:
             return
         folder, paths = listing.list_contents(root)
         rasters, vectors = listing.split_by_kind(paths)
-        beside_images = [path for found in find_collections(rasters, vectors) for path in found.labels]
+        collections = find_collections(rasters, vectors)
+        beside_images = [path for found in collections for path in found.labels]
         files = listing.name_files(folder, beside_images or rasters or vectors)
         if not files:
             raise InputError(f"{uri} holds no labels. Give masks, GeoJSON, a GeoPackage or a Shapefile.")
         if problems := listing.name_clashes(files):
             raise InputError("\n".join(problems))
-        yield Labels.alone(dict(files), settings)
+        labels = Labels.alone(dict(files), settings)
+        labels.images = dict(
+            listing.name_files(folder, [path for found in collections for path in found.images])
+        )
+        yield labels
 
 
 class Labels:
@@ -61,6 +66,8 @@ class Labels:
         self._lone = next(iter(files)) if len(files) == 1 else None
         self.names = None if self._lone and is_vector(files[self._lone]) else list(files)
         """None for one vector file."""
+        self.images: Mapping[str, str] = {}
+        """By name, any images that lie with the labels."""
         self.are_vectors = all(map(is_vector, files.values()))
 
     @classmethod
@@ -74,6 +81,10 @@ class Labels:
             uris = " and ".join(self.files[name] for name in found)
             raise InputError(f"{uris} could each be the labels of {image_name}. Remove or rename one.")
         return found[0] if found else self._lone if by_place and self._labels_by_place else None
+
+    def image_for(self, name: str) -> str | None:
+        found = self._image_index.find(name)
+        return self.images[found[0]] if len(found) == 1 else None
 
     @contextmanager
     def open(self, name: str, grid: Grid | None = None, view: Grid | None = None) -> Iterator[Reader]:
@@ -96,6 +107,10 @@ class Labels:
         if found is None or not is_vector(self.files[found]):
             return None
         return self.whole_set.vectors.roads(self.files[found]).lines(grid)
+
+    @cached_property
+    def _image_index(self) -> naming.NameIndex:
+        return naming.NameIndex(self.images)
 
     @cached_property
     def _labels_by_place(self) -> bool:

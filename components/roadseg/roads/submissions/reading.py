@@ -21,6 +21,11 @@ def read_submission(uri: storage.Uri) -> Predictions:
     table = read_table(uri)
     if not table.ids:
         raise InputError(f"{uri} has a header but no rows. Predict some images first.")
+    if table.classes:
+        raise InputError(
+            f"{uri} has several classes in its column {table.class_title} "
+            f"({some_of(sorted(set(table.classes)), 10)}), and roads are one. Keep only the roads' rows."
+        )
     patches, edges = (patch_grids(table), {}) if table.kind == "patch" else ({}, table_edges(table))
 
     def open_mask(name: str, grid: Grid | None) -> AbstractContextManager[Reader]:
@@ -44,8 +49,9 @@ def with_sizes(
         return replace(predictions, opener=lambda name, _: predictions.open(name, Grid(*size)))
     with find_images(images) as files:
         uris = dict(files)
-        named = all(name in uris for name in predictions.names)
-        pairs = {name: name for name in predictions.names} if named else pair_by_id(predictions.names, uris)
+        pairs = {name: name for name in predictions.names if name in uris}
+        if others := [name for name in predictions.names if name not in pairs]:
+            pairs |= pair_by_id(others, [name for name in uris if name not in pairs])
         if lacking := [name for name in predictions.names if name not in pairs]:
             raise InputError(f"{images} has no image for {some_of(lacking, 50)}. Give the CSV's own images.")
         if len(set(pairs.values())) < len(pairs):

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -27,6 +27,7 @@ HEADERS: dict[Kind, tuple[str, str]] = {
 _ID_COLUMNS = ("id", "imageid", "imgid", "img", "image", "imagename", "filename", "name")
 _RUN_COLUMNS = ("encodedpixels", "rle", "rlemask", "runs", "encoding", "pixels")
 _VALUE_COLUMNS = (*_RUN_COLUMNS, "prediction", "predictions", "predicted", "label", "target", "mask")
+_CLASS_COLUMNS = ("classid", "class", "classname", "categoryid", "category")
 _TITLE_ROWS = 50
 
 
@@ -37,11 +38,17 @@ class Table:
     header: tuple[str, str]
     ids: list[str]
     values: list[str]
+    class_title: str = ""
+    classes: Sequence[str] = ()
+    """Each row's class, if the file has several."""
 
     @cached_property
     def keys(self) -> list[str]:
-        """The ids as they are compared."""
-        return _keys(self.ids, self.kind)
+        """The rows' ids as they are compared, each with its class if it has one."""
+        keys = _keys(self.ids, self.kind)
+        if not self.classes:
+            return keys
+        return [f"{key} (class {name})" for key, name in zip(keys, self.classes, strict=True)]
 
 
 def is_submission(uri: storage.Uri) -> bool:
@@ -55,21 +62,27 @@ def read_table(uri: storage.Uri) -> Table:
         raise InputError(f"{uri} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # One cell holds all of an image's runs.
     lines = io.StringIO(text, newline="")
-    ids, values = [], []
+    ids, values, classes = [], [], []
     try:
         delimiter, titles, id_column, value_column = _find_header(uri, lines)
+        class_column = next((n for n, title in enumerate(titles) if _plain(title) in _CLASS_COLUMNS), None)
         for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True):
             if len(row) != len(titles):
                 row = _fit_row(uri, row, len(titles), max(id_column, value_column) + 1)
             if cell := row[id_column].strip():
                 ids.append(cell)
                 values.append(row[value_column].strip())
+                if class_column is not None:
+                    classes.append(row[class_column].strip().removesuffix(".0"))
             elif row[value_column].strip():
                 raise InputError(f"{uri}: row {len(ids) + 1} has a value but no id. Complete or remove it.")
     except csv.Error as error:
         raise InputError(f"{uri} is not valid CSV after row {len(ids)}: {error}. Check its quotes.") from None
     header = titles[id_column].strip(), titles[value_column].strip()
-    return Table(str(uri), _kind(header[1], ids, values), header, ids, values)
+    table = Table(str(uri), _kind(header[1], ids, values), header, ids, values)
+    if class_column is None or table.kind == "patch" or len(set(classes) - {""}) < 2:
+        return table
+    return replace(table, class_title=titles[class_column].strip(), classes=classes)
 
 
 def write_table(path: Path, kind: Kind, rows: Iterable[tuple[str, str]], sample: str | None) -> None:
@@ -84,10 +97,24 @@ def write_table(path: Path, kind: Kind, rows: Iterable[tuple[str, str]], sample:
         require_same("ids", ("the predictions", list(values)), (sample, wanted))
         header = template.header
         cells = dict(zip(template.ids, (values[key] for key in wanted), strict=True)).items()
+    _write(path, header, cells)
+
+
+def write_classes(path: Path, runs: Mapping[str, str], template: Table) -> None:
+    """Write run lengths, given by `Table.keys`, in the columns and order of a file that has classes."""
+    require_same("ids", ("the predictions", list(runs)), (template.source, template.keys))
+    rows = {
+        key: (as_cell(from_cell(cell)), as_cell(from_cell(name)), runs[key])
+        for key, cell, name in zip(template.keys, template.ids, template.classes, strict=True)
+    }
+    _write(path, (template.header[0], template.class_title, template.header[1]), rows.values())
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
-        writer.writerows(cells)
+        writer.writerows(rows)
 
 
 def _kind(title: str, ids: list[str], values: list[str]) -> Kind:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from roadseg.errors import InputError
 from roadseg.messages import require_same
 from roadseg.roads.submissions.patches import patch_labels, require_unique
 from roadseg.roads.submissions.run_length import covered, format_runs, table_edges
-from roadseg.roads.submissions.table import Kind, Table, read_table
+from roadseg.roads.submissions.table import Table, read_table, write_classes, write_table
 from roadseg.spreadsheets import from_cell
 
 Rows = Iterable[tuple[str, str]]
@@ -18,11 +19,21 @@ Rows = Iterable[tuple[str, str]]
 _ROUNDING = 1e-9  # Keeps a tie a tie, however its weights round.
 
 
-def count_votes(files: Sequence[storage.Uri], shares: Sequence[float], threshold: float) -> tuple[Kind, Rows]:
+def write_votes(
+    path: Path, files: Sequence[storage.Uri], shares: Sequence[float], threshold: float, sample: str | None
+) -> None:
     """Road is where the shares of the files that say so sum to more than the threshold."""
     first = read_table(files[0])
-    count = _vote_on_patches if first.kind == "patch" else _vote_on_runs
-    return first.kind, count(first, _tables_of_one_kind(first, files[1:]), shares, threshold + _ROUNDING)
+    tables, above = _tables_of_one_kind(first, files[1:]), threshold + _ROUNDING
+    if first.kind == "patch":
+        write_table(path, first.kind, _vote_on_patches(first, tables, shares, above), sample)
+        return
+    runs = _vote_on_runs(first, tables, shares, above)
+    if first.classes:
+        write_classes(path, runs, read_table(sample) if sample else first)
+    else:
+        ids = dict(zip(first.keys, first.ids, strict=True))
+        write_table(path, first.kind, ((from_cell(ids[key]), text) for key, text in runs.items()), sample)
 
 
 def _tables_of_one_kind(first: Table, others: Sequence[storage.Uri]) -> Iterator[Table]:
@@ -53,12 +64,13 @@ def _vote_on_patches(first: Table, tables: Iterable[Table], shares: Sequence[flo
     return zip(first.keys, np.where(support > above, "1", "0").tolist(), strict=True)
 
 
-def _vote_on_runs(first: Table, tables: Iterable[Table], shares: Sequence[float], above: float) -> Rows:
+def _vote_on_runs(
+    first: Table, tables: Iterable[Table], shares: Sequence[float], above: float
+) -> dict[str, str]:
     ballots = []
     for table in tables:
         require_same("ids", (first.source, first.keys), (table.source, table.keys))
         ballots.append(table_edges(table))
-    return [
-        (from_cell(cell), format_runs(covered([ballot[key] for ballot in ballots], shares, above)))
-        for key, cell in dict(zip(first.keys, first.ids, strict=True)).items()
-    ]
+    return {
+        key: format_runs(covered([ballot[key] for ballot in ballots], shares, above)) for key in ballots[0]
+    }
