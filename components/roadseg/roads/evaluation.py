@@ -131,7 +131,7 @@ def _compare(
 
 @contextmanager
 def _with_imagery(road_map: Reader, image: str | None, blank_fill: bool) -> Iterator[Reader]:
-    """A CSV or PNG cannot mark its image's nodata, so that comes from the image, if it lies with the labels."""
+    """A CSV or PNG cannot mark its image's nodata, so it is read from the image beside the labels."""
     if image is None:
         yield road_map
         return
