@@ -2,8 +2,9 @@
 
     python benchmarks/fetch.py --data FOLDER [--pairs 2000] [--side 20000]
 
-FOLDER holds images/ beside groundtruth/ or masks/. Its pairs are repeated, each time shifted so that no
-two are the same picture, and its first image is repeated into one GeoTIFF with a grid of road lines.
+FOLDER holds images/ beside groundtruth/ or masks/. Its pairs are repeated, each time shifted, which makes
+overlapping copies. Unrelated pairs are generated. Its first image is repeated into one GeoTIFF with a grid
+of road lines.
 Each `roadseg fetch` is timed from start to exit. Linux only.
 """
 
@@ -20,7 +21,7 @@ from pathlib import Path
 STREET_SPACING_PX = 200
 
 
-def write_pairs(source: Path, folder: Path, count: int) -> list[str]:
+def write_copies(source: Path, folder: Path, count: int) -> list[str]:
     import cv2
     import numpy as np
 
@@ -31,6 +32,23 @@ def write_pairs(source: Path, folder: Path, count: int) -> list[str]:
         for number in range(count):
             repeat, index = divmod(number, len(files))
             pixels = np.roll(cv2.imread(str(files[index]), cv2.IMREAD_UNCHANGED), 11 * repeat, axis=(0, 1))
+            cv2.imwrite(str(folder / kind / f"{number}.png"), pixels)
+    return ["--data", str(folder)]
+
+
+def write_unrelated(_source: Path, folder: Path, count: int) -> list[str]:
+    """Each pair is three by three of the demo's scenes, 384 px in all."""
+    import cv2
+    import numpy as np
+
+    from roadseg.data.demo_scenes import draw_scene
+
+    rng = np.random.default_rng(0)
+    for number in range(count):
+        scenes = [draw_scene(rng) for _ in range(9)]
+        for kind, parts in zip(("images", "masks"), zip(*scenes, strict=True), strict=True):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            pixels = np.vstack([np.hstack(parts[start : start + 3]) for start in (0, 3, 6)])
             cv2.imwrite(str(folder / kind / f"{number}.png"), pixels)
     return ["--data", str(folder)]
 
@@ -79,7 +97,11 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=2000)
     parser.add_argument("--side", type=int, default=20_000)
     options = parser.parse_args()
-    cases = [(write_pairs, count, f"{count:,} pairs") for count in (options.pairs // 10, options.pairs)]
+    cases = [
+        (write, count, f"{count:,} {kind} pairs")
+        for write, kind in ((write_unrelated, "unrelated"), (write_copies, "overlapping"))
+        for count in (options.pairs // 10, options.pairs)
+    ]
     cases += [
         (write_scene, side, f"{side:,} px scene") for side in (int(options.side / 10**0.5), options.side)
     ]

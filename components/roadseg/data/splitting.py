@@ -19,16 +19,40 @@ def fold_of_groups(items: Sequence[Item], settings: AugmentSettings) -> dict[str
     if settings.folds == 1 and settings.validation_share == 0:
         return {}
     if len(with_road) < 2:
-        raise InputError(
-            "The data has only one separate image or area with road: too few to keep some for validation. "
-            "Add data, lower data.tile_px, or set augment.folds=1 and augment.validation_share=0."
-        )
-    if settings.folds > 1:
-        count = min(settings.folds, len(with_road))
-        return {group: index % count for index, group in enumerate(groups)}
+        raise InputError(_too_few_message(sizes, with_road))
     roads, bare = groups[: len(with_road)], groups[len(with_road) :]
-    count = min(max(round(len(roads) * settings.validation_share), 1), len(roads) - 1)
-    return dict.fromkeys(roads[:count] + bare[: round(len(bare) * settings.validation_share)], 0)
+    if settings.folds > 1:
+        loads, folds = [0] * min(settings.folds, len(roads)), {}
+        # Large groups go first, so that small ones can even the folds out.
+        for group in sorted(groups, key=lambda g: (g not in with_road, -sizes[g])):
+            folds[group] = loads.index(min(loads))
+            loads[folds[group]] += sizes[group]
+        return folds
+    share = settings.validation_share
+    chosen = _share_of(roads, sizes, share)[: len(roads) - 1] or [min(roads, key=sizes.__getitem__)]
+    return dict.fromkeys(chosen + _share_of(bare, sizes, share), 0)
+
+
+def _share_of(groups: Sequence[str], sizes: Counter[str], share: float) -> list[str]:
+    """The first groups that make up a share of the items, passing over any that is too large."""
+    chosen, wanted = [], round(share * sum(sizes[group] for group in groups))
+    for group in groups:
+        if sizes[group] < 2 * wanted:
+            chosen.append(group)
+            wanted -= sizes[group]
+    return chosen
+
+
+def _too_few_message(sizes: Counter[str], with_road: set[str]) -> str:
+    cause, remedy = "", "Add data, lower data.tile_px"
+    for group in with_road:
+        if sizes[group] > 1:
+            cause = f" The {sizes[group]} items grouped with {group} overlap or are copies of each other."
+            remedy = "Add other data, give the original image uncut"
+    return (
+        "The data has only one separate image or area with road: too few to keep some for validation."
+        f"{cause} {remedy}, or set augment.folds=1 and augment.validation_share=0."
+    )
 
 
 def _shuffled(seed: int, name: str) -> bytes:

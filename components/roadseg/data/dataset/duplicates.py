@@ -1,54 +1,78 @@
-"""Find items that are one picture, even if it was saved again, flipped or turned."""
+"""Find items that show the same pixels. Signatures suggest pairs, and the pictures confirm them."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import Item, read_sample
+from roadseg.data.dataset.copies.alignment import alignments
+from roadseg.data.dataset.copies.candidates import Index
+from roadseg.data.dataset.copies.features import signature as signature
+from roadseg.data.dataset.copies.thumbnails import Thumbnail, agreement, as_grey, thumbnail
+from roadseg.data.dataset.chains import Chains
 
-# In grey levels. Saving as JPEG moves the mean of a sixteenth of a picture by less than this.
-SIGNATURE_TOLERANCE = 1.5
-CANDIDATES = 4
-DETAIL_PX = 96
-MIN_CORRELATION = 0.9
-
-
-def signature(image: Bytes) -> np.ndarray:
-    """The brightness of 4 x 4 blocks, sorted so that flips and turns do not change it."""
-    return np.sort(cv2.resize(_grey(image), (4, 4), interpolation=cv2.INTER_AREA), axis=None)
-
-
-def duplicate_pairs(folder: Path, items: Sequence[Item], signatures: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Indices of items with the same picture. Signatures find candidates, and detail confirms them."""
-
-    @lru_cache(maxsize=1024)
-    def detail(index: int) -> np.ndarray:
-        return _detail(read_sample(folder, items[index]).image)
-
-    # Similar signatures have similar means, so each item is compared with a short run of others.
-    order = np.argsort(signatures.mean(axis=1), kind="stable")
-    ordered = signatures[order]
-    means = ordered.mean(axis=1)
-    for position, end in enumerate(np.searchsorted(means, means + SIGNATURE_TOLERANCE / 2, side="right")):
-        distances = np.abs(ordered[position + 1 : end] - ordered[position]).max(axis=1, initial=0)
-        near = np.flatnonzero(distances <= SIGNATURE_TOLERANCE)
-        for offset in near[np.argsort(distances[near], kind="stable")[:CANDIDATES]]:
-            first, second = int(order[position]), int(order[position + 1 + offset])
-            turns = (np.rot90(side, turn) for side in (detail(first), detail(first).T) for turn in range(4))
-            if max(float((turned * detail(second)).sum()) for turned in turns) > MIN_CORRELATION:
-                yield first, second
+SIDE_PX = 160
+CACHED_THUMBNAILS = 2048
+MAX_ROUNDS = 8
+MIN_PIXELS = 400
 
 
-def _grey(image: Bytes) -> np.ndarray:
-    return image[..., image.shape[2] // 2].astype(np.float32)
+class Copy(NamedTuple):
+    first: int
+    second: int
+    transform: np.ndarray
+    """From the first item's pixels to the second's."""
 
 
-def _detail(image: Bytes) -> np.ndarray:
-    """Edges and texture as a unit vector. Strong edges count no more, so one shared road is no match."""
-    small = cv2.resize(_grey(image), (DETAIL_PX, DETAIL_PX), interpolation=cv2.INTER_AREA)
-    detail = np.clip(small - cv2.blur(small, (3, 3)), -8, 8)
-    return np.asarray(detail / max(float(np.linalg.norm(detail)), 1e-6))
+def find_copies(
+    folder: Path,
+    items: Sequence[Item],
+    signatures: Sequence[np.ndarray],
+    pictures: np.ndarray,
+    known: np.ndarray,
+) -> Iterator[Copy]:
+    """Just enough copies to chain together all the pictures that share pixels.
+
+    `pictures` numbers the picture that each item was cut from. The `known` pairs are passed over.
+    """
+
+    @lru_cache(CACHED_THUMBNAILS)
+    def small(index: int) -> Thumbnail:
+        return thumbnail(as_grey(read_sample(folder, items[index]).image), SIDE_PX)
+
+    def compare(first: int, second: int) -> Copy | None:
+        for transform, keypoints, bend in alignments(signatures[first], signatures[second], sizes[[first, second]]):
+            correlation, pixels = agreement(small(first), small(second), transform, bend)
+            if DEBUG is not None: DEBUG.append((first, second, keypoints, correlation, pixels))
+            if pixels >= MIN_PIXELS and correlation >= _least_correlation(keypoints, pixels):
+                return Copy(first, second, transform)
+        return None
+
+    if not np.ptp(pictures):
+        return
+    sizes = np.array([(item.width, item.height) for item in items], float)
+    index, chains, tried = Index(signatures, sizes), Chains(len(items)), set()
+    # A picture's closest copies hide the others, so each round looks only beyond those found so far.
+    for _ in range(MAX_ROUNDS):
+        found = False
+        for first, second in index.candidates(chains.leaders()[pictures], known):
+            ends = int(pictures[first]), int(pictures[second])
+            if (first, second) in tried or chains.are_joined(*ends):
+                continue
+            tried.add((first, second))
+            if copy := compare(first, second):
+                chains.join(*ends)
+                found = True
+                yield copy
+        if not found:
+            return
+
+DEBUG = None
+def _least_correlation(keypoints: int, pixels: int) -> float:
+    """Rows of like houses reach 0.3 with a few keypoints, and a thin strip along one road far more."""
+    if keypoints >= 8:
+        return 0.22 if keypoints >= 16 else 0.33
+    return 0.5 if keypoints >= 3 or pixels >= 10 * MIN_PIXELS else 0.8
