@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roadseg.artifacts.dataset import Item, read_sample
+from roadseg.data.dataset.chains import Chains
 from roadseg.data.dataset.copies.alignment import alignments
 from roadseg.data.dataset.copies.candidates import Index
 from roadseg.data.dataset.copies.features import signature as signature
 from roadseg.data.dataset.copies.thumbnails import Thumbnail, agreement, as_grey, thumbnail
-from roadseg.data.dataset.chains import Chains
 
 SIDE_PX = 160
 CACHED_THUMBNAILS = 2048
@@ -44,14 +44,15 @@ def find_copies(
         return thumbnail(as_grey(read_sample(folder, items[index]).image), SIDE_PX)
 
     def compare(first: int, second: int) -> Copy | None:
-        for transform, keypoints, bend in alignments(signatures[first], signatures[second], sizes[[first, second]]):
+        for transform, keypoints, bend in alignments(
+            signatures[first], signatures[second], sizes[[first, second]]
+        ):
             correlation, pixels = agreement(small(first), small(second), transform, bend)
-            if DEBUG is not None: DEBUG.append((first, second, keypoints, correlation, pixels))
             if pixels >= MIN_PIXELS and correlation >= _least_correlation(keypoints, pixels):
                 return Copy(first, second, transform)
         return None
 
-    if not np.ptp(pictures):
+    if not np.ptp(pictures) or not any(map(len, signatures)):
         return
     sizes = np.array([(item.width, item.height) for item in items], float)
     index, chains, tried = Index(signatures, sizes), Chains(len(items)), set()
@@ -70,7 +71,7 @@ def find_copies(
         if not found:
             return
 
-DEBUG = None
+
 def _least_correlation(keypoints: int, pixels: int) -> float:
     """Rows of like houses reach 0.3 with a few keypoints, and a thin strip along one road far more."""
     if keypoints >= 8:

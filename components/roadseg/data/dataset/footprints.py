@@ -38,7 +38,9 @@ class Footprints(NamedTuple):
             inner = shapely.polygons(centres + (corners - centres) * shrink[:, None, None])
             tree = shapely.STRtree(inner)
             for start in range(0, len(members), QUERIES_AT_ONCE):
-                pairs = tree.query(inner[start : start + QUERIES_AT_ONCE], "intersects").T + np.array([start, 0])
+                pairs = tree.query(inner[start : start + QUERIES_AT_ONCE], "intersects").T + np.array(
+                    [start, 0]
+                )
                 links.append(members[pairs[pairs[:, 0] < pairs[:, 1]]])
         return np.concatenate(links)
 

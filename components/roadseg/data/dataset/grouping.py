@@ -60,7 +60,10 @@ def group_tiles(folder: Path, tiles: Sequence[Tile]) -> Grouping:
     leaders = chains.leaders()
     _cut_into_strips(leaders, (ground, layout), shared[shared[:, 1] < main_count])
     return Grouping(
-        [None if leader == LEFT_OUT else items[leader].name for leader in _with_additional(leaders, len(items), links)],
+        [
+            None if leader == LEFT_OUT else items[leader].name
+            for leader in _with_additional(leaders, len(items), links)
+        ],
         [(items[first].name, items[second].name) for first, second in duplicates],
     )
 

@@ -63,7 +63,10 @@ class Matches(NamedTuple):
             (self.flipped[one] == self.flipped[other])
             & (np.abs(span) > self.reach[one])
             & (np.abs(self.factor[other] - factor) < MAX_DISAGREEMENT * np.abs(factor))
-            & (np.abs((self.start[other] - self.start[one]) * factor - span) < MAX_DISAGREEMENT * np.abs(span))
+            & (
+                np.abs((self.start[other] - self.start[one]) * factor - span)
+                < MAX_DISAGREEMENT * np.abs(span)
+            )
         )
 
 
@@ -109,7 +112,9 @@ def _by_keypoints(matches: Matches, side_px: float) -> Iterator[Alignment]:
             transform = _snapped(np.vstack([matrix, (0, 0, 1)]), fitted) @ flip
             yield Alignment(transform, len(np.unique(fitted, axis=0)))
             if fit is cv2.estimateAffine2D:
-                yield Alignment(transform, len(np.unique(start, axis=0)), np.array([start @ flip[:2, :2], end]))
+                yield Alignment(
+                    transform, len(np.unique(start, axis=0)), np.array([start @ flip[:2, :2], end])
+                )
 
 
 def _snapped(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

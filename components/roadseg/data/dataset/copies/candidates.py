@@ -1,12 +1,13 @@
 """Choose the few pairs of pictures that are worth comparing."""
 
+import tempfile
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from roadseg.data.dataset.copies.alignment import MAX_KEYPOINT_BITS, MAX_LONE_BITS, Matches, Poses
-from roadseg.data.dataset.copies.features import Kind
+from roadseg.data.dataset.copies.features import FEATURE, Kind
 from roadseg.data.dataset.copies.search import nearest
 
 PER_PICTURE = 3
@@ -21,12 +22,15 @@ class Index:
         counts = [len(signature) for signature in signatures]
         self.starts = np.cumsum([0, *counts])
         self.owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        self.features = np.concatenate(signatures, dtype=signatures[0].dtype)
+        # The system can page a file out, so this second copy of the features need not fit in memory.
+        with tempfile.TemporaryFile() as file:
+            self.features = np.asarray(np.memmap(file, FEATURE, "w+", shape=sum(counts)))
+        np.concatenate(signatures, out=self.features)
         self.rng = np.random.default_rng(0)
 
     def candidates(self, sets: np.ndarray, known: np.ndarray) -> list[tuple[int, int]]:
         """Pairs of pictures from different sets, the likeliest first. Each call searches afresh."""
-        neighbours, least = nearest(self.features["code"], sets[self.owners], self.rng)
+        neighbours, least = nearest(self.features["code"], self.owners, sets, self.rng)
         edges = [*self.starts[:-1:PICTURES_AT_ONCE], self.starts[-1]]
         found = []
         for start, end in pairwise(edges):

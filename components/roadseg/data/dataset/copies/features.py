@@ -85,7 +85,8 @@ def _keypoints(small: Thumbnail) -> np.ndarray:
     cells[mirrored] = mirrors[mirrored]
     height, width = small.grey.shape
     features = _features(
-        cells.reshape(-1, 128) @ _HYPERPLANES > 0,
+        # A matrix product would wake BLAS's threads, whose waiting costs more than all the rest.
+        np.einsum("ij,jk", cells.reshape(-1, 128), _HYPERPLANES) > 0,
         # OpenCV reports positions a quarter of a pixel too far right and down.
         x=(x + 0.25) / width * STEPS,
         y=(y + 0.25) / height * STEPS,

@@ -9,8 +9,10 @@ WINDOW = 3
 CHUNK = 2**16
 
 
-def nearest(codes: np.ndarray, sets: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """For each code, the index of the nearest one found in another set, and its distance.
+def nearest(
+    codes: np.ndarray, owners: np.ndarray, sets: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each code, the index of the nearest one found whose owner is in another set, and its distance.
 
     Codes are sorted by a random choice of their bits, which often brings similar ones side by side.
     """
@@ -20,7 +22,7 @@ def nearest(codes: np.ndarray, sets: np.ndarray, rng: np.random.Generator) -> tu
         order = _sorted_by_random_bits(codes, rng)
         for start in range(0, len(codes), CHUNK):
             run = order[start : start + CHUNK + WINDOW]
-            run_codes, run_sets, run_least = codes.take(run, axis=0), sets[run], least[run]
+            run_codes, run_sets, run_least = codes[run], sets[owners[run]], least[run]
             for step in range(1, WINDOW + 1):
                 apart = distances(run_codes[:-step], run_codes[step:])
                 apart[run_sets[:-step] == run_sets[step:]] = BITS
@@ -29,6 +31,7 @@ def nearest(codes: np.ndarray, sets: np.ndarray, rng: np.random.Generator) -> tu
                     run_least[own][better] = apart[better]
                     neighbours[run[own][better]] = run[other][better]
             least[run] = run_least
+        order = run = neighbours[:0]  # Frees this sort's memory before the next.
     return neighbours, least
 
 

@@ -39,7 +39,9 @@ def thumbnail(grey: Bytes, side_px: float) -> Thumbnail:
     return Thumbnail(small, cv2.dilate(fill.view(np.uint8), _FILL_WITH_RIM) == 0, matrix)
 
 
-def agreement(first: Thumbnail, second: Thumbnail, transform: np.ndarray, bend: np.ndarray | None) -> tuple[float, int]:
+def agreement(
+    first: Thumbnail, second: Thumbnail, transform: np.ndarray, bend: np.ndarray | None
+) -> tuple[float, int]:
     """The correlation of their texture with the first moved onto the second, and the pixels compared."""
     matrix = second.from_picture @ transform @ np.linalg.inv(first.from_picture)
     scale = math.sqrt(abs(np.linalg.det(matrix[:2, :2])))
