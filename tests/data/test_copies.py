@@ -1,9 +1,9 @@
 """Copies of a picture never lie on both sides of the split, and unrelated pictures stay apart."""
 
+import os
 from collections import defaultdict
 from functools import cache
 
-import albumentations
 import cv2
 import numpy as np
 import pytest
@@ -17,6 +17,9 @@ from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
 from roadseg.settings.training import AugmentSettings
 from roadseg.stages.fetch import fetch
+
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # Its import would ask PyPI for a newer version.
+import albumentations
 
 
 @cache

@@ -19,6 +19,7 @@ STEPS = 2**16 - 1
 FEATURE = np.dtype(
     [("code", "u8", 2), ("x", "u2"), ("y", "u2"), ("size", "f2"), ("angle", "u1"), ("kind", "u1")]
 )
+_FREQUENCIES = np.array(np.tril_indices(16))[:, :BITS]
 _HYPERPLANES = np.random.default_rng(0).standard_normal((128, BITS), np.float32)
 
 
@@ -33,12 +34,11 @@ class Kind(IntEnum):
 def signature(image: Bytes) -> np.ndarray:
     """An array of FEATURE, which is empty for a blank picture."""
     grey = as_grey(image)
-    # Small pictures are quick to fetch, so they get less time here too.
-    small = thumbnail(grey, min(6.4 * grey.size**0.25, SIDE_PX))
     if grey.min() == grey.max():
         return np.zeros(0, FEATURE)
+    small = thumbnail(grey, SIDE_PX)
     smooth = cv2.blur(grey, (3, 3))
-    parts = [_whole(small), _keypoints(small), _lines(smooth, "y"), _lines(smooth.T, "x")]
+    parts = [_whole(small), _keypoints(small), _lines(smooth, "y"), _lines(cv2.transpose(smooth), "x")]
     return np.concatenate(parts, dtype=FEATURE)
 
 
@@ -61,7 +61,7 @@ def _whole(small: Thumbnail) -> np.ndarray:
     """The spectrum, which flips, quarter turns and stretching leave alone. It needs no keypoints."""
     spectrum = np.abs(cv2.dct(cv2.resize(small.grey.astype("f4"), (32, 32), interpolation=cv2.INTER_AREA)))
     spectrum += spectrum.T
-    rows, columns = (indices[:BITS] for indices in np.tril_indices(16))
+    rows, columns = _FREQUENCIES
     return _features((spectrum[rows + 1, columns + 1] > spectrum[rows + 2, columns])[None], kind=Kind.WHOLE)
 
 
@@ -102,14 +102,14 @@ def _lines(smooth: np.ndarray, axis: str) -> np.ndarray:
 
     The busiest row of an overlap is busier than all between it and the edge, in both windows.
     """
-    height, width = smooth.shape
-    steps = np.diff(smooth[:, np.linspace(0, width - 1, BITS + 1).astype(int)].astype(np.int16))
+    height = len(smooth)
+    steps = np.diff(cv2.resize(smooth, (BITS + 1, height)).astype(np.int16))
     energy = np.abs(steps).sum(axis=1)
     peaks = 1 + np.flatnonzero((energy[1:-1] > energy[:-2]) & (energy[1:-1] >= energy[2:]))
     chosen = []
     for inwards in (peaks[peaks < height * 0.4], peaks[peaks > height * 0.6][::-1]):
         chosen.append(inwards[energy[inwards] == np.maximum.accumulate(energy[inwards])][:LINES_PER_MARGIN])
     rows = np.concatenate(chosen)
-    rows = rows[np.count_nonzero(steps[rows], axis=1) > BITS / 2]
+    rows = rows[np.count_nonzero(steps[rows], axis=1) > BITS / 3]
     place = {"x": STEPS // 2, "y": STEPS // 2, axis: (rows + 0.5) / height * STEPS}
     return _features(steps[rows] > 0, kind=Kind.LINE, size=1, **place)

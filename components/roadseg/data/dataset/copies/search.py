@@ -18,8 +18,9 @@ def nearest(
     """
     neighbours = np.zeros(len(codes), np.int32)
     least = np.full(len(codes), BITS, np.uint8)
+    keys = np.empty(len(codes), np.uint64)
     for _ in range(SORTS):
-        order = _sorted_by_random_bits(codes, rng)
+        order = _sorted_by_random_bits(codes, keys, rng)
         for start in range(0, len(codes), CHUNK):
             run = order[start : start + CHUNK + WINDOW]
             run_codes, run_sets, run_least = codes[run], sets[owners[run]], least[run]
@@ -31,18 +32,18 @@ def nearest(
                     run_least[own][better] = apart[better]
                     neighbours[run[own][better]] = run[other][better]
             least[run] = run_least
-        order = run = neighbours[:0]  # Frees this sort's memory before the next.
     return neighbours, least
 
 
-def _sorted_by_random_bits(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _sorted_by_random_bits(codes: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The codes' indices, written over `keys`."""
     choice, turn = rng.integers(2**64, dtype=np.uint64), int(rng.integers(1, 64))
     index_bits = len(codes).bit_length()
-    keys = np.arange(len(codes), dtype=np.uint64)
     for start in range(0, len(codes), CHUNK):
         part = codes[start : start + CHUNK]
         bits = part[:, 0] & choice | part[:, 1] & ~choice
-        keys[start : start + CHUNK] |= (bits << turn | bits >> 64 - turn) >> index_bits << index_bits
+        high = (bits << turn | bits >> 64 - turn) >> index_bits << index_bits
+        keys[start : start + CHUNK] = high | np.arange(start, start + len(part), dtype=np.uint64)
     # The index rides in the low bits, as sorting in place is quicker and smaller than an argsort.
     keys.sort()
     keys &= np.uint64(2**index_bits - 1)

@@ -8,6 +8,8 @@ import numpy as np
 
 from roadseg.arrays import Bytes, Flags
 
+# Smaller pictures get smaller thumbnails, which evens out their blur and noise and saves time.
+FULL_SIDE_FROM_PX = 400
 # Fill is even, or so near black or white that noise and JPEG may have been added to it.
 MAX_FILL_RANGE, BLACK, WHITE = 1, 10, 250
 _FILL_AREA = np.ones((5, 5), np.uint8)
@@ -29,8 +31,9 @@ def as_grey(image: Bytes) -> Bytes:
 
 
 def thumbnail(grey: Bytes, side_px: float) -> Thumbnail:
-    """It has the picture's shape and the area of a square of `side_px`, unless the picture is smaller."""
-    scale = min(side_px / math.sqrt(grey.size), 1)
+    """It has the picture's shape, and at most the area of a square of `side_px`."""
+    own_px = math.sqrt(grey.size)
+    scale = min(side_px * math.sqrt(min(own_px / FULL_SIDE_FROM_PX, 1)) / own_px, 1)
     height, width = (max(round(side * scale), 1) for side in grey.shape)
     small = np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
     low, high = cv2.erode(small, _FILL_AREA), cv2.dilate(small, _FILL_AREA)
