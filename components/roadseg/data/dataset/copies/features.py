@@ -110,6 +110,6 @@ def _lines(smooth: np.ndarray, axis: str) -> np.ndarray:
     for inwards in (peaks[peaks < height * 0.4], peaks[peaks > height * 0.6][::-1]):
         chosen.append(inwards[energy[inwards] == np.maximum.accumulate(energy[inwards])][:LINES_PER_MARGIN])
     rows = np.concatenate(chosen)
-    rows = rows[np.count_nonzero(steps[rows], axis=1) > BITS / 3]
+    rows = rows[np.count_nonzero(steps[rows], axis=1) > BITS / 2]  # Others run through fill.
     place = {"x": STEPS // 2, "y": STEPS // 2, axis: (rows + 0.5) / height * STEPS}
     return _features(steps[rows] > 0, kind=Kind.LINE, size=1, **place)
