@@ -58,7 +58,7 @@ def agreement(
     if bend is not None:
         starts = cv2.transform(bend[:1], (matrix @ first.from_picture)[:2])[0]
         moved = _bent(moved, starts, cv2.transform(bend[1:], second.from_picture[:2])[0])
-    shared &= second.content
+    shared[~second.content] = 0
     left, top, width, height = cv2.boundingRect(shared)
     if not width:
         return 0, 0
