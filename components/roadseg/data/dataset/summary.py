@@ -56,7 +56,7 @@ def write_summary(
         log.warning("Left out %d, such as %s: %s", len(names), names[0], reason)
     if duplicates:
         log.warning(
-            "%d pair(s) of items are the same picture, such as %s and %s. The split keeps each together",
+            "%d pair(s) of items are copies or overlap, such as %s and %s. The split keeps each together",
             len(duplicates),
             *duplicates[0],
         )
