@@ -2,12 +2,16 @@
 
 import subprocess
 import sys
+from time import gmtime
+from types import SimpleNamespace
 
 import pytest
 from kfp.dsl import Dataset
 
 from roadseg import storage
 from roadseg.errors import InputError
+from roadseg.settings.loading import load_settings
+from roadseg.stages.job import Job
 from roadseg_pipelines import step as module
 from roadseg_pipelines.cluster.causes import cause_in
 from roadseg_pipelines.pipeline_root import join_generation
@@ -67,3 +71,13 @@ def test_a_pod_refuses_a_folder_that_would_be_lost_with_it():
     module.require_buckets(Dataset(uri="minio://mlpipeline/resolved"), out="s3://runs/first", work="")
     with pytest.raises(InputError, match="out is runs/first, which would be lost"):
         module.require_buckets(Dataset(uri="minio://mlpipeline/resolved"), out="runs/first")
+
+
+@pytest.mark.parametrize(("assignments", "expires"), [(["area.cities=boston"], True), ([], False)])
+def test_a_fetched_area_is_not_reused_in_another_month(gcs, tmp_path, monkeypatch, assignments, expires):
+    resolved = SimpleNamespace(uri=f"{gcs.root}/roadseg/a/fingerprint/8f2c/resolved", path=tmp_path / "r")
+    jobs = []
+    for day in (1, 2, 40):
+        monkeypatch.setattr(module.time, "gmtime", lambda *_, day=day: gmtime(day * 86_400))
+        jobs.append(module.begin_run(load_settings(assignments=assignments), resolved)(Job()))
+    assert jobs[0] == jobs[1] and (jobs[1] != jobs[2]) == expires

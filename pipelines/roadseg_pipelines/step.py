@@ -103,6 +103,10 @@ def begin_run(settings: Settings, resolved: "Artifact") -> Callable[[Job], str]:
     content = settings.model_dump_json(indent=1).encode()
     Path(resolved.path).write_bytes(content)
     generation = join_generation(resolved.uri, content) if storage.is_remote(resolved.uri) else ""
+    if generation and settings.area.requested:
+        generation += time.strftime(
+            " %Y-%m", time.gmtime()
+        )  # Roads change, and Kubeflow's cache never expires.
     return lambda job: job.model_copy(update={"generation": generation}).model_dump_json()
 
 
