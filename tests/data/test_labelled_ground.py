@@ -43,6 +43,7 @@ PARTIAL = {
     "a corner": (streets(0, 600), [0]),
     "parallel roads": (streets(0, 600, down=False), [0]),
     "closed blocks": (streets(0, 600, first=0), [0]),
+    "a ring road": (streets(0, 600, first=200), [0]),
     "the middle": (streets(800, 1400), [800]),
     "two squares": (streets(0, 600) + streets(1400, 2000), [0, 1400]),
 }
@@ -65,8 +66,10 @@ def test_only_the_labelled_squares_count(tmp_path, case):
         [[(0, 100), (SIDE, 140)]],
         [[(-50, 900), (2100, 900)], [(-50, 930), (2100, 930)]],
         [[(0, 500), (SIDE, 500)], [(700, 500), (700, SIDE)]],
+        [[(0, 100), (SIDE, 100)], [(900, 100), (900, 160)]],
+        [[(0, 700), (500, 500), (600, 0)]],
     ],
-    ids=["a town", "one road", "a dual carriageway", "a side road"],
+    ids=["a town", "one road", "a dual carriageway", "a side road", "a driveway", "a bend"],
 )
 def test_fields_beside_roads_that_cross_the_image_count(tmp_path, roads):
     assert read(saved(tmp_path / "a.geojson", roads))[1] is None
@@ -76,6 +79,12 @@ def test_a_strip_across_the_image_ends_where_its_roads_are_cut(tmp_path):
     roads = [[(0, 200), (SIDE, 200)], *([(x, 0), (x, 500)] for x in range(100, SIDE, 300))]
     valid = read(saved(tmp_path / "a.geojson", roads))[1]
     assert valid[:498].all() and not valid[502:].any()
+
+
+def test_an_l_shaped_area_leaves_out_its_notch(tmp_path):
+    rows = [[(0, at), (SIDE if at < 600 else 600, at)] for at in range(100, SIDE, 200)]
+    valid = read(saved(tmp_path / "a.geojson", rows + [[point[::-1] for point in row] for row in rows]))[1]
+    assert valid[:500].all() and valid[:, :500].all() and not valid[700:, 700:].any()
 
 
 def test_surfaces_label_their_own_square(tmp_path):

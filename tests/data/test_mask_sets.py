@@ -128,3 +128,22 @@ def test_nodata_means_the_same_in_every_file(tmp_path, has_zeros):
     save_tiff(tmp_path / "b.tif", ONE if has_zeros else NONE + 9, nodata=9)
     (_, first), (_, second) = read_set(tmp_path)
     assert second is None and (np.array_equal(first, ONE) if has_zeros else first is None)
+
+
+def test_a_grey_level_finds_its_palette_entry(tmp_path):
+    tiles = [paletted(ONE, [BLACK, WHITE]), paletted(1 - ONE, [WHITE, BLACK]), ROAD]
+    assert np.array_equal(coverages(tmp_path, tiles, road_values="255"), [ROAD] * 3)
+    with pytest.raises(InputError, match=r"index 1 is #ffffff in .* and #000000 in"):
+        read_set(tmp_path, road_values="1")
+
+
+def test_close_colours_are_two_classes(tmp_path):
+    picture = np.dstack([ROAD, ROAD, NONE])
+    picture[40:46, 30:60] = 255, 165, 0
+    with pytest.raises(InputError, match="several classes"):
+        read_set(tmp_path, [picture])
+
+
+def test_an_empty_jpeg_changes_no_reading(tmp_path):
+    save(tmp_path / "1.jpg", NONE)
+    assert np.array_equal(coverages(tmp_path, [ONE]), [ROAD, NONE])

@@ -49,7 +49,7 @@ SOURCES = {
         *column("highway", "footway", "construction", "stopline"),
     ],
     "nested tags": column("tags", {"highway": "primary"}, '{"highway": "track"}', {"barrier": "fence"}),
-    "OSMnx": column("highway", ["service", "residential"], "['primary', 'trunk']", ["steps", "footway"]),
+    "OSMnx": column("highway", ["footway", "residential"], "['primary', 'trunk']", ["steps", "footway"]),
     "Geofabrik": [
         {"fclass": "track_grade2", "tunnel": "F"},
         {"fclass": "unknown", "tunnel": "F"},
@@ -74,6 +74,13 @@ SOURCES = {
     "Natural Earth": column("type", "Major Highway", "Beltway", "Ferry Route"),
     "road classes only": column("class", "Arterial", "Frontage"),
     "class numbers": column("class", 5, 6),
+    "names as labels": column("label", "River Road", "Broadway"),
+    "words that mislead": column(
+        "type", "Forest Road", "Private Road - No Access", "Proposed Road", "Forest"
+    ),
+    "street suffixes": column("TYPE", "Road", "Loop"),
+    "what a road lies in": column("landuse", "urban", "rural"),
+    "CAD layers": column("Layer", "ROAD_CL", "ROAD_CL", "RAILWAY", "STREAM"),
     "street names": column("name", "River Road", "Railway Street"),
 }
 
@@ -89,10 +96,16 @@ def test_a_labelling_tool_s_other_classes_are_left_out(tmp_path, key):
 
 
 @pytest.mark.parametrize(
-    ("key", "values", "roads"), [("class_name", ("road", "solar panel"), "road"), ("class_id", (1, 2), "1")]
+    ("key", "values", "roads"),
+    [
+        ("class_name", ("road", "solar panel"), "road"),
+        ("class", ("road", "residential"), "road"),
+        ("class_id", (1, 2), "1"),
+        ("DN", (255, 0), "255"),
+    ],
 )
 def test_classes_that_may_not_be_roads_need_a_filter(tmp_path, key, values, roads):
-    with pytest.raises(InputError, match=rf"{values[1]}.*data\.road_filter='{key}={roads}'"):
+    with pytest.raises(InputError, match=rf"{values[1]}.*data\.road_filter='{key.lower()}={roads}'"):
         drawn(tmp_path, *column(key, *values), polygons=True)
     assert drawn(tmp_path, *column(key, *values), polygons=True, road_filter=f"{key}={roads}") == [0]
     assert drawn(tmp_path, *column(key, *values), polygons=True, road_filter="all") == [0, 1]

@@ -224,7 +224,7 @@ def test_tiles_without_imagery_or_labels_are_left_out(data, out):
     pixels = photo(64, 256)
     pixels[:, :80] = 0
     save_tiff(data / "scene.tif", pixels, nodata=0)
-    diagonal(data / "roads.geojson", 64, 170)
+    diagonal(data / "roads.geojson", 50, 170)
     fetched = Fetched(out, data, tile_px=64)
     assert fetched.summary["dropped"] == {
         "almost all nodata or ignored": 1,

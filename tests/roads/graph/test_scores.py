@@ -65,7 +65,7 @@ def test_freely_drawn_lines_meet_where_they_cross():
     assert score(arms, [ROAD, [(100, 100), (100, -100)]])[0] == pytest.approx(1, abs=1e-3)
 
 
-@pytest.mark.parametrize("shared", [1, 12, 20])
+@pytest.mark.parametrize("shared", [1, 12, 24])
 def test_a_freely_drawn_grid_may_share_some_vertices(shared):
     stops = range(50, 300, 50)
     crossings = [(x, y) for x in stops for y in stops]
@@ -80,16 +80,6 @@ def test_a_freely_drawn_grid_may_share_some_vertices(shared):
 def test_a_side_road_that_stops_just_short_is_joined():
     joined = [[(0, 0), (77, 0), (200, 0)], [(77, 0), (77, 100)]]
     assert score(joined, [[(0, 0), (200, 0)], [(77, 0.5), (77, 100)]])[0] > 0.99
-
-
-def test_an_overpass_in_map_data_is_no_junction():
-    def roads(*crossing):
-        return [[(0, 0), (5, 0), *crossing, (30, 0)], [(5, 0), (5, 9)], [(20, 9), *crossing, (20, -9)]]
-
-    # Joined, 7 nodes have 21 routes. Apart, only the 10 along the road and the 3 along the overpass
-    # exist, and the crossing itself, lying on both, serves only one of them.
-    apls, _, _ = score(roads((20, 0)), roads())
-    assert apls in [pytest.approx(harmonic(1, kept / 21)) for kept in (10 + 1, 6 + 3)]
 
 
 def test_images_pool_and_empty_ones_do_not_count():
@@ -132,7 +122,7 @@ def test_vegas_prize_entry(vegas, real_data):
     assert score(proposal, truth, grid) == pytest.approx((0.82, 0.96, 0.92), abs=0.01)
 
 
-@pytest.mark.parametrize(("place", "expected"), [(99, 0.78), (990, 0.62)])
+@pytest.mark.parametrize(("place", "expected"), [(99, 0.78), (990, 0.60)])
 def test_openstreetmap_against_spacenet(real_data, place, expected):
     grid = placed_grid(2, "EPSG:4326", (-115.25, 36.17), (3e-6, 3e-6))
 

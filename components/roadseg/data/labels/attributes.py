@@ -13,7 +13,7 @@ _HSTORE_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)"\s*=>\s*"((?:[^"\\]|\\.)*)"')
 # GDAL, osm2pgsql, pyrosm and osmtogeojson keep the OpenStreetMap tags that have no column in one of these.
 _TAG_COLUMNS = ("other_tags", "all_tags", "tags")
 # OSMnx lists the values of the ways that it merges into one edge.
-_FIRST_OF_LIST = re.compile(r"""\[\s*['"]?([^'",\]{]+)""")
+_LIST = re.compile(r"\[[^{}]+\]")
 
 
 def as_tags(attributes: Mapping[str, object]) -> Tags:
@@ -29,8 +29,10 @@ def as_text(value: object) -> str:
     if isinstance(value, dict) and "name" in value:  # Labelling tools give a class as an object.
         value = value["name"]
     text = str(value).strip().lower()
-    if text.startswith("[") and (first := _FIRST_OF_LIST.match(text)):
-        text = first[1].strip()
+    if _LIST.fullmatch(text):
+        text = ";".join(
+            part.strip(" '\"") for part in text[1:-1].split(",")
+        )  # As OpenStreetMap writes lists.
     # A column of whole numbers is read as floats if any is missing.
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
 

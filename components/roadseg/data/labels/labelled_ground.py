@@ -1,7 +1,7 @@
 """Tell from a file's roads which ground was labelled, as the rest must not be taken for background.
 
 Roads that lie together form a patch, which labels the box around it. Where labelling stopped, roads end at
-a side of that box. A patch that crosses an image and has no such end in it labels all of that image.
+a side of that box. A patch that passes through an image, and is not cut off in it, labels all of that image.
 """
 
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from roadseg.data.labels.road_shapes import Roads
+from roadseg.data.labels.voids import faced_voids
 from roadseg.geo.grid import Grid
 
 # The next three are shares of a patch's longer side.
@@ -23,6 +24,8 @@ HULL_BAND = 0.06
 """Ends that lie deeper than this in the convex hull are never on a side."""
 MIN_OUTWARD = 0.3  # The cosine between a road's heading and the way out of the box.
 STRIP_ASPECT = 3
+CROWD = 100
+FITTING_SHARE = 0.85  # A box that keeps more than this fits well, and voids only round its corners.
 # A file for one image is usually complete, dead ends and all, so it takes more to doubt it.
 OWN_FILE_CUTS = 4
 
@@ -31,8 +34,8 @@ class _Box(NamedTuple):
     shape: shapely.Geometry
     cut_roads: int
     """How many roads end at a side that lies within the image."""
-    crosses: bool
-    """Whether the roads reach two opposite edges of the image."""
+    passes: bool
+    """Whether the roads pass through the image, with no sign that their labelling stopped."""
 
 
 class LabelledGround:
@@ -61,12 +64,14 @@ class LabelledGround:
         found = [self._box(patch, grid) for patch in patches]
         image = shapely.box(0, 0, grid.width, grid.height)
         ground = shapely.intersection(shapely.union_all([box.shape for box in found]), image)
-        cut_roads = sum(box.cut_roads for box in found)
-        if own_file:
-            is_whole = ground.area and cut_roads < OWN_FILE_CUTS
-        else:
-            is_whole = not cut_roads and any(box.crosses for box in found)
-        return None if is_whole or ground.area > 0.98 * image.area else ground
+        if own_file and ground.area and sum(box.cut_roads for box in found) < OWN_FILE_CUTS:
+            return None
+        if not own_file and any(box.passes for box in found):
+            ground = image
+        ends = self._roads.in_pixels(self._ends[shapely.intersects(self._ends, frame)], grid)
+        rest = ground.difference(faced_voids(self._roads.shapes(grid), ends, grid))
+        ground = rest if rest.area < FITTING_SHARE * ground.area else ground
+        return None if ground.area > 0.98 * image.area else ground
 
     def _box(self, patch: int, grid: Grid) -> _Box:
         pixel_m = np.linalg.norm(grid.metres_per_pixel, axis=0)
@@ -77,19 +82,24 @@ class LabelledGround:
         far = pixel_m * (grid.width, grid.height)
         inside = outward * (sides - np.r_[0, 0, far]) < -band
         overlaps = (sides[:2] < far).all() and (sides[2:] > 0).all()
-        crosses = bool(overlaps and (~inside[:2] & ~inside[2:]).any())
+        crosses = (~inside[:2] & ~inside[2:]).any()
 
         ends = self._roads.in_pixels(self._ends[self._on_rim & (self._patch_of_end == patch)], grid)
         before, tips = (shapely.get_coordinates(ends).reshape(-1, 2, 2) * pixel_m).transpose(1, 0, 2)
         headings = (tips - before) / np.maximum(np.linalg.norm(tips - before, axis=1, keepdims=True), 1e-9)
         at_side = np.abs(np.tile(tips, 2) - sides) <= band
-        counts = (at_side & (np.tile(headings, 2) * outward > MIN_OUTWARD)).sum(axis=0)
+        cuts = at_side & (np.tile(headings, 2) * outward > MIN_OUTWARD)
+        leaves = ((tips < band) | (tips > far - band)).any(axis=1)
+        counts = np.where(inside, cuts[~leaves].sum(axis=0), cuts.sum(axis=0))
         if not self._has_lines[patch]:  # Surfaces have no ends. Only a strip's long sides are surely not cut.
             counts = np.tile(size * STRIP_ASPECT > size.max(), 2).astype(int)
         # A lone road labels the ground on both of its sides, so a thin box grows towards a square.
         reach = np.tile(np.maximum((size.max() - size) / 2, REACH * size.max()), 2)
         sides += outward * np.where(counts, 0, np.maximum(reach, self._roads.widest_m))
-        return _Box(shapely.box(*sides / np.tile(pixel_m, 2)), int(counts[inside].sum()), crosses)
+        within = counts * inside
+        # One dead end may be a cul-de-sac. A road that bends, or forks once, may leave by neighbouring edges.
+        passes = within.max() < 2 if crosses else not within.any() and 2 <= leaves.sum() <= 3
+        return _Box(shapely.box(*sides / np.tile(pixel_m, 2)), int(within.sum()), bool(overlaps and passes))
 
 
 def _patches(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -100,7 +110,12 @@ def _patches(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         half = (0.5 + REACH) * (bounds[:, 2:] - bounds[:, :2]).max(axis=1, keepdims=True)
         squares = np.hstack([centres - half, centres + half])
         boxes = shapely.box(*squares.T)
-        pairs = shapely.STRtree(boxes).query(boxes)
+        # Long streets all meet each other, so the largest gathers them before every pair is tried.
+        met = np.flatnonzero(shapely.intersects(boxes, boxes[half.argmax()]))
+        is_crowded = len(met) > CROWD
+        pairs = (
+            np.stack([met, np.full_like(met, met[0])]) if is_crowded else shapely.STRtree(boxes).query(boxes)
+        )
         graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(len(boxes),) * 2)
         count, merged = connected_components(graph, directed=False)
         if count == len(bounds):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from roadseg.arrays import Flags
-from roadseg.data.labels.mask_pixels import NOISE, MaskPixels, Value, as_hex
+from roadseg.data.labels.mask_pixels import NOISE, MaskPixels, Value, as_colour, as_hex
 from roadseg.geo.grid import all_valid
 from roadseg.geo.raster import Raster
 
@@ -26,15 +26,14 @@ class Census:
     lossy: bool
     has_nodata: bool
     dtype: str = ""
-    first_entry: str | None = None
-    """The colour of the lowest palette index in use, if the file has a palette."""
     levels: Counter[float] = field(default_factory=Counter)
     plateaus: Counter[float] = field(default_factory=Counter)
     """Of `levels`, the pixels that lie in an even area with nothing brighter near."""
     hues: Counter[float] = field(default_factory=Counter)
     colours: Counter[str] = field(default_factory=Counter)
     """Of 8-bit pixels, in blocks that have few levels."""
-    indices: set[int] = field(default_factory=set)
+    indices: dict[int, str] = field(default_factory=dict)
+    """The colour of each palette index in use."""
     coloured: bool = False
     lowest_alpha: float = np.inf
     highest_alpha: float = 0
@@ -67,6 +66,14 @@ class Census:
             return solid
         return sorted({*solid, *faint, *([max(common)] if solid or faint else [])})
 
+    def has_several_colours(self) -> bool:
+        if differ(self.main_hues()):
+            return True
+        # With no compression or anti-aliasing to blur them, close colours can be told apart too.
+        common = [as_colour(colour) for colour, count in self.colours.items() if count >= MIN_CLASS_PIXELS]
+        tints = [np.divide(colour, max(colour)) for colour in common if max(colour) > 2 * NOISE]
+        return not self.soft and len(tints) > 1 and bool(np.ptp(tints, axis=0).max() > NOISE / 255)
+
     def main_hues(self) -> list[float]:
         """Compression bleeds colour at edges, so rare hues do not count."""
         least = max(MIN_CLASS_PIXELS, self.hues.total() / (20 if self.lossy else 1000))
@@ -94,8 +101,6 @@ def take_census(raster: Raster, road_values: tuple[Value, ...], ignored: tuple[V
             census.transparent += int(np.count_nonzero(alpha == 0))
             tests.append(alpha > 0 if alpha.any() else None)  # Some tools leave an unused alpha band at 0.
         _add(census, pixels, all_valid(*tests))
-    if raster.palette is not None and census.indices:
-        census.first_entry = as_hex(tuple(raster.palette[min(census.indices), :3].tolist()))
     return census
 
 
@@ -110,8 +115,9 @@ def _add(census: Census, pixels: MaskPixels, counted: Flags | None) -> None:
     census.levels.update(counts)
     census.plateaus.update(_count(levels[_is_plateau(levels, 1 if few else SOFT_EDGE_PX)]))
     census.coloured |= not pixels.is_grey
-    if pixels.indices is not None:
-        census.indices |= set(map(int, _count(of(pixels.indices))))
+    if pixels.indices is not None and (palette := pixels.raster.palette) is not None:
+        used = map(int, _count(of(pixels.indices)))
+        census.indices |= {index: as_hex(tuple(palette[index, :3].tolist())) for index in used}
     if pixels.is_grey:
         bright = sum(count for level, count in counts.items() if level > 2 * NOISE)
         census.hues[HUE_STEPS**3 - 1] += bright

@@ -24,14 +24,12 @@ def settle_labels(
     reading = replace(_measured(files), ignored=ignored)
     if reading.road_values or reading.alpha == "road":
         return reading
-    is_soft = any(file.soft for file in files)
     for file in files:
         full_level = reading.full_levels[file.dtype]
         classes = file.classes(full_level)
-        if len(classes) > 1 or differ(file.main_hues()):
+        if len(classes) > 1 or file.has_several_colours():
             raise InputError(f"{file.uri} has several classes ({_listed(file)}). {_FIX}")
-        # A sliver of an anti-aliased road is faint too, but it is not exactly 1.
-        if classes and classes[0] <= full_level / 2 and (not is_soft or classes == [1] or file.plateaus):
+        if classes and classes[0] <= full_level / 2 and not file.soft:
             raise _too_faint(file, classes[0], files, full_level)
     if odd := _other_colour(files):
         raise InputError(
@@ -76,6 +74,7 @@ def _named(
     colours = {colour for file in files if file.coloured for colour in file.colours}
     if len(numbers) == len(road_values) == 3 and len(set(numbers)) > 1 and as_hex(numbers) in colours:
         road_values = (as_hex(numbers),)  # As in data.road_values=255,0,0.
+    road_values = tuple(alike for value in road_values for alike in _with_palettes(value, files))
     by_level = not _other_colour(files)
     if not any(file.soft for file in files):
         present: set[object] = {value for file in files for value in (*file.indices, *file.colours)}
@@ -99,7 +98,7 @@ def _full_level(files: Sequence[Census]) -> float:
                 "of 0, or name the value of unlabelled pixels in data.ignore_value."
             )
     top = max(max(file.levels, default=0) for file in files)
-    lossy = any(file.lossy for file in files)  # Faint values are then compression noise.
+    lossy = any(file.lossy and any(file.levels) for file in files)  # Faint values are then noise.
     if any(file.coloured for file in files) and top > 64 * lossy:
         return top
     return 1 if top <= 1 + ROUNDING and not lossy else 255 if top < 256 else 2**16 - 1
@@ -119,23 +118,31 @@ def _alpha_use(files: Sequence[Census]) -> AlphaUse:
 
 def _palette_road(files: Sequence[Census]) -> tuple[Value, ...]:
     """The road's colour, if the set has palettes and only two colours. Either may be the brighter."""
-    colours, first_entries = Counter[str](), Counter[str]()
-    for file in files:
-        colours.update(file.colours)
-        if file.first_entry and len(file.colours) == 2:
-            first_entries[file.first_entry] += 1
+    paletted = [file for file in files if file.indices]
+    colours, in_palettes = (sum((f.colours for f in own), Counter[str]()) for own in (files, paletted))
+    first_entries = {file.indices[min(file.indices)] for file in paletted if len(file.colours) == 2}
     if len(colours) != 2 or not first_entries or any(file.soft for file in files):
         return ()
-    background = next(iter(first_entries)) if len(first_entries) == 1 else colours.most_common(1)[0][0]
-    black_share = colours[BLACK] / colours.total()
-    if black_share >= BLACK_SHARES[1]:
-        background = BLACK
-    elif background != BLACK and black_share > BLACK_SHARES[0]:
+    first = first_entries.pop() if len(first_entries) == 1 else colours.most_common(1)[0][0]
+    shares = [counts[BLACK] / counts.total() for counts in (in_palettes, colours)]
+    if first != BLACK and min(shares) < BLACK_SHARES[1] and max(shares) > BLACK_SHARES[0]:
         raise InputError(
-            f"The palette masks, such as {files[0].uri}, are {black_share:.0%} black, which could be "
-            f"the roads or the background. Set data.road_values to {BLACK} or {background}."
+            f"The palette masks, such as {paletted[0].uri}, are {shares[0]:.0%} black, which could be the "
+            f"roads or the background. Set data.road_values to {BLACK} or {first}."
         )
+    background = BLACK if min(shares) >= BLACK_SHARES[1] else first
     return tuple(colour for colour in colours if colour != background)
+
+
+def _with_palettes(value: Value, files: Sequence[Census]) -> tuple[Value, ...]:
+    """A number is a palette's index, or else its grey."""
+    if isinstance(value, str) or not any(file.indices for file in files):
+        return (value,)
+    examples = {file.indices[value]: file.uri for file in files if value in file.indices}
+    if len(examples) > 1:
+        found = " and ".join(f"{colour} in {uri}" for colour, uri in list(examples.items())[:2])
+        raise InputError(f"Palette index {value} is {found}. Give a colour in data.road_values.")
+    return (value,) if examples or value not in range(256) else (value, as_hex((value,) * 3))
 
 
 def _other_colour(files: Sequence[Census]) -> tuple[Census, Census] | None:
@@ -143,7 +150,7 @@ def _other_colour(files: Sequence[Census]) -> tuple[Census, Census] | None:
     hues: list[float] = []
     lit = [file for file in files if file.main_hues()]
     for file in lit:
-        if differ(hues := list({*hues, *file.main_hues()})):
+        if file.has_several_colours() or differ(hues := list({*hues, *file.main_hues()})):
             return lit[0], file
     return None
 

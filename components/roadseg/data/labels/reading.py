@@ -160,13 +160,15 @@ class Labels:
     def _within_given_area(self, mask: Reader, grid: Grid, name: str) -> Reader:
         if not self.settings.labelled_area:
             return mask
+        import shapely
+
         from roadseg.data.labels.drawing import Within
 
         if grid.crs is None:
             raise InputError(
                 f"{name} has no georeference, so data.labelled_area cannot be placed on it. Unset it."
             )
-        return Within(mask, self.whole_set.given_area.surface(grid))
+        return Within(mask, shapely.union_all(self.whole_set.given_area.shapes(grid)))
 
 
 class _DatasetLabels(Labels):

@@ -55,9 +55,10 @@ class Roads:
         parts = shapely.get_parts(shapely.clip_by_rect(shapes, 0, 0, grid.width, grid.height))
         return np.asarray(parts[shapely.length(parts) > 0])
 
-    def surface(self, grid: Grid) -> shapely.Geometry:
-        """The polygons on a grid as one shape, in its pixel coordinates."""
-        return shapely.union_all(shapely.make_valid(self._near(grid, 1)[1], method="structure"))
+    def shapes(self, grid: Grid) -> np.ndarray:
+        """The lines and polygons on a grid, in its pixel coordinates."""
+        shapes = shapely.make_valid(self._near(grid, 1)[1], method="structure")
+        return np.asarray(shapes[~shapely.is_empty(shapes)])
 
     @cached_property
     def extent(self) -> np.ndarray:

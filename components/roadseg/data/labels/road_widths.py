@@ -38,7 +38,8 @@ def width_m(tags: Tags, default_m: float) -> float:
     for width in (*stated, _lanes_m(tags.get("lanes", ""))):
         if 0 < width <= MAX_WIDTH_M:
             return width
-    classes = (tags.get(key, "").partition("_grade")[0] for key in ("highway", "fclass", "class"))
+    listed = ";".join(tags.get(key, "") for key in ("highway", "fclass", "class"))
+    classes = (name.partition("_grade")[0] for name in listed.split(";"))
     # Only OpenStreetMap means a narrow road of unknown class by `road`.
     known = [name for name in classes if name in CLASS_WIDTHS_M and (name != "road" or "highway" in tags)]
     return CLASS_WIDTHS_M[known[0]] if known else default_m

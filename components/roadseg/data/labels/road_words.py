@@ -16,29 +16,42 @@ def _words(text: str) -> frozenset[str]:
 
 OSM_ROADS = {*CLASS_WIDTHS_M, "raceway", "bus_guideway", "escape", "minor", "yes"}
 OSM_PATHS = _words("footway path cycleway bridleway steps pedestrian corridor platform proposed construction")
-OSM_OTHER_KEYS = _words("waterway railway barrier aerialway aeroway building landuse natural power boundary")
+OSM_LINE_KEYS = _words("waterway railway barrier aerialway aeroway power")
 """A feature that has one of these and no `highway` is no road."""
+OSM_AREA_KEYS = OSM_LINE_KEYS | _words("building landuse natural boundary")
 GENERIC = _words("road roads street streets roadway")
 """A class of this name is one among other things, whereas `primary` is one among other roads."""
-_ROADS = GENERIC | _words("""
-    highway motorway freeway expressway tollway beltway bypass interstate trunk primary secondary tertiary
+_NOUNS = GENERIC | _words("""
+    highway avenue boulevard lane drive court place way parkway circle terrace crescent close loop
+    rd st ave av blvd ln dr ct pl pkwy cir ter hwy
+""")
+_ROADS = _NOUNS | _words("""
+    motorway freeway expressway tollway beltway bypass interstate trunk primary secondary tertiary
     major minor arterial collector local residential unclassified service access link ramp slip roundabout
-    track busway alley driveway aisle avenue boulevard lane drive court place way parkway circle terrace
-    crescent close carriageway paved unpaved asphalt gravel dirt bridge overpass intersection junction
+    track busway alley driveway aisle carriageway paved unpaved asphalt gravel dirt bridge overpass
+    intersection junction
 """)
-_OTHERS = OSM_PATHS | _words("""
-    footpath sidewalk walkway crosswalk stairs stairway trail bike bikeway bicycle cycle planned abandoned
-    razed rail railway railroad tram tramway subway metro monorail funicular transit aerialway ferry
-    water waterway river stream creek canal drain ditch lake pond sea coastline pier dam
-    fence wall barrier hedge boundary border powerline pipeline contour runway taxiway
+_NEVER = OSM_PATHS | _words("""
+    footpath sidewalk walkway crosswalk stairs stairway bike bikeway bicycle cycle planned abandoned razed
+    rail railroad tram tramway subway metro monorail funicular transit aerialway ferry runway taxiway
+    nonroad sign marking tennis basketball
+""")
+_OTHERS = _words("""
+    trail railway water waterway river stream creek canal drain ditch lake pond sea coastline pier dam
+    fence wall barrier hedge boundary border powerline pipeline contour
     building house roof vegetation tree forest grass field farmland cropland agriculture soil barren land
-    car vehicle lot background unlabeled unlabelled clutter void ignore aoi no non not nonroad
+    car vehicle lot background unlabeled unlabelled clutter void ignore aoi
 """)
-_ROAD_PHRASES = ("vehicular trail", "no through", "not classified")
+"""These are no road, unless the value ends in a noun for one, as `Forest Road` does."""
+_NEGATED = re.compile(r"\b(no|non|not)( an?)? (road|street)")
 # The US census's feature classes. Its other codes are rails, waters, boundaries and paths.
 _MTFCC = re.compile(r"[cghklprs][0-9]{4}")
 _MTFCC_ROADS = _words("s1100 s1200 s1400 s1500 s1630 s1640 s1730 s1740 s1750 s1780")
 _YES = _words("yes y true t 1 -1 building_passage passage avalanche_protector covered arcade colonnade")
+
+
+def words_of(value: str) -> list[str]:
+    return re.findall(r"[a-z]+", value)
 
 
 @lru_cache(maxsize=4096)
@@ -46,9 +59,11 @@ def verdict_on(value: str) -> Verdict:
     """For a value in a column of classes, such as `Local Road`, `track_grade2` or `ferry route`."""
     if _MTFCC.fullmatch(value):
         return "road" if value in _MTFCC_ROADS else "other"
-    words = re.findall(r"[a-z]+", value)
+    words = words_of(value)
     stems = {*words, *(word.removesuffix("s") for word in words)}
-    if any(phrase in " ".join(words) for phrase in _ROAD_PHRASES):
+    if stems & _NEVER or _NEGATED.search(" ".join(words)):
+        return "other"
+    if _NOUNS.intersection(words[-1:]) or "vehicular" in words:
         return "road"
     return "other" if stems & _OTHERS else "road" if stems & _ROADS else "unknown"
 

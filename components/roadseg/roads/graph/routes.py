@@ -11,7 +11,6 @@ from roadseg.roads.graph.network import Chains, Indices, Numbers, Places, Shapes
 _SAME_PLACE_M = 0.05
 _SOURCES_AT_ONCE = 64
 _UNDERSHOOT_M = 1  # A hand-drawn line may stop this far short of the road that it joins.
-_JUNCTIONS_PER_OVERPASS = 5
 
 
 class Routes:
@@ -19,7 +18,7 @@ class Routes:
 
     def __init__(self, lines_m: Shapes) -> None:
         places, links = _join_at_shared_vertices(lines_m)
-        if len(links) and (noded := _noded_if_freely_drawn(places, links)) is not None:
+        if len(links) and (noded := _noded(places, links)) is not None:
             places, links = _join_at_shared_vertices(noded)
         self.chains = chains = Chains(places, links)
         starts = np.setdiff1d(np.arange(len(chains.points)), chains.last)
@@ -87,14 +86,13 @@ class Routes:
         return csr_array((np.diff(metres[order])[linked] + 1e-9, pairs), shape=(nodes.max() + 1,) * 2)
 
 
-def _noded_if_freely_drawn(places: Places, links: Indices) -> Shapes | None:
-    """The lines, cut wherever they touch, unless they are map data.
+def _noded(places: Places, links: Indices) -> Shapes | None:
+    """The lines with a vertex wherever they meet, or None if they have one there already.
 
-    Map data gives every junction a shared vertex, so the few lines that cross without one are overpasses.
+    An overpass becomes a junction, as it does in any map that is traced from above.
     """
     segments = np.asarray(shapely.linestrings(as_pairs(places[links])))
     tree, degrees = shapely.STRtree(segments), np.bincount(links.ravel())
-    first, second = tree.query(segments, "crosses")
     ends = np.flatnonzero(degrees == 1)
     tips = np.asarray(shapely.points(as_pairs(places[ends])))
     tip, near = tree.query(tips, "dwithin", _UNDERSHOOT_M)
@@ -104,9 +102,7 @@ def _noded_if_freely_drawn(places: Places, links: Indices) -> Shapes | None:
     own_chain = chains.chain_of_link[own_link[ends[tip]]]
     apart = (chains.chain_of_link[near] != own_chain) & (chains.lengths[own_chain] > 2 * _UNDERSHOOT_M)
     tip, once = np.unique(tip[apart], return_index=True)
-    junctions = np.count_nonzero(degrees > 2)
-    # An end that touches another line is never an overpass.
-    if not len(tip) and (first < second).sum() <= -(-junctions // _JUNCTIONS_PER_OVERPASS):
+    if not len(tip) and not tree.query(segments, "crosses").size:
         return None
     bridges = shapely.shortest_line(tips[tip], segments[near[apart][once]])
     noded = shapely.union_all([*segments, *bridges], grid_size=_SAME_PLACE_M / 2)
