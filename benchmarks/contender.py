@@ -48,7 +48,7 @@ def paper(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     import keras
 
     from roadseg.models.build import build_network
-    from roadseg.tasks.road_loss import RoadLoss
+    from roadseg.tasks.losses import RoadLoss
 
     member = member.model_copy(update={"loss": "dice"})
     network = build_network(Architecture(net=member.net, decoder="paper"))

@@ -20,7 +20,7 @@ import shapely
 from rasterio.windows import Window
 
 from roadseg.artifacts.maps import write_map
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.geo.grid import LON_LAT
 from roadseg.geo.opening import open_raster
 from roadseg.settings.data import DataSettings

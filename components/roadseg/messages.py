@@ -21,5 +21,5 @@ def require_same(what: str, first: tuple[str, Sequence[str]], second: tuple[str,
         raise InputError(f"The {what} do not match. {' '.join(gaps)} Both must cover the same images.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"

@@ -1,12 +1,14 @@
 """Threads for decoding and file work, which release the interpreter's lock."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
+from typing import Generic, TypeVar
 
+from roadseg.errors import InputError
 from roadseg.hardware import thread_count
 
 # Each thread holds an image, and a pod sees all of its node's cores whatever its own limit.
@@ -51,3 +53,23 @@ def in_order(
         if not begun:
             return
         yield begun.popleft().result()
+
+
+class Once(Generic[Result]):
+    """A result that the first thread to ask works out for all. They all get its refusal, too."""
+
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self._work = work
+        self._lock = threading.Lock()
+        self._outcome: list[Result] | str = []
+
+    def __call__(self) -> Result:
+        with self._lock:
+            if not self._outcome:
+                try:
+                    self._outcome = [self._work()]
+                except InputError as error:
+                    self._outcome = str(error)
+        if isinstance(self._outcome, str):
+            raise InputError(self._outcome)
+        return self._outcome[0]

@@ -18,6 +18,7 @@ spec:
       - {name: gpu_image, value: "roadseg-cuda:latest"}
       - {name: data, value: ""}
       - {name: labels, value: ""}
+      - {name: classes, value: ""}
       - {name: additional, value: ""}
       - {name: test, value: ""}
       - {name: out, value: ""}

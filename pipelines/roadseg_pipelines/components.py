@@ -13,6 +13,7 @@ def fingerprint(
     resolved: Output[Artifact],
     data: str = "",
     labels: str = "",
+    classes: str = "",
     additional: str = "",
     test: str = "",
     out: str = "",
@@ -48,14 +49,15 @@ def fingerprint(
 
     Args:
         data: gs:// or s3:// folder or zip of images/ and groundtruth/. Not needed with area.* settings.
-        labels: A vector or raster file of roads, for data that has no masks.
+        labels: For data that has no masks: a vector file, a raster, or a CSV of run lengths or boxes.
+        classes: A table of exclusive classes, with name and id or color. Empty: roads.
         additional: More pairs, trained on before data.
         test: Images to predict: a file, zip or folder.
         out: Bucket folder for the finished run. Empty: the assemble step's artifact.
         preset: The recipe: default, cpu, paper or demo.
         config: URI of a JSON or YAML settings file, or the JSON itself.
         members: A count, or networks such as u_xception,resnet34. Empty: the preset's.
-        loss: dice, cross_entropy or both. Empty: the preset's.
+        loss: dice, cross_entropy, both, focal or dice_focal. Empty: the preset's.
         threshold: A patch is road above this mean probability. Empty: tuned on validation data.
         settings: Any other settings, such as ["train.epochs=50", "predict.tta=d4"].
         gpu_type: A GKE accelerator such as nvidia-l4, or a node's LABEL=VALUE. Empty: any GPU.
@@ -66,12 +68,20 @@ def fingerprint(
     from roadseg_pipelines.step import begin_run, require_buckets, step
 
     with step("fingerprint"):
+        from roadseg.data.labels.schema import task_of
         from roadseg.stages.fingerprint import fingerprint
         from roadseg_pipelines.form import asks_for_gpu, nodes_for, read_form
 
         require_buckets(resolved, out=out, work=work)
-        fields = {"members": members, "train.loss": loss, "export.threshold": threshold}
-        chosen = read_form(preset, config, fields, settings, asks_for_gpu(gpu_count, gpu_type))
+        fields = {
+            "members": members,
+            "train.loss": loss,
+            "export.threshold": threshold,
+            "data.classes": classes,
+        }
+        chosen = read_form(
+            preset, config, fields, settings, asks_for_gpu(gpu_count, gpu_type), task=task_of(data, labels)
+        )
         nodes = nodes_for(chosen, gpu_count, gpu_type, spot)
         jobs = fingerprint(chosen, data=data, labels=labels, additional=additional, test=test, out=out)
         as_text = begin_run(chosen, resolved)

@@ -11,6 +11,7 @@ from roadseg import storage
 from roadseg.artifacts.run import CONFIG
 from roadseg.artifacts.trained import is_run
 from roadseg.errors import InputError
+from roadseg.prediction.sources import kind_of_predictions
 from roadseg.settings import scopes
 from roadseg.settings.layers import assigned_keys
 from roadseg.settings.loading import load_settings
@@ -29,6 +30,7 @@ def read_form(
     assignments: list[str],
     gpu: bool = False,
     scope: Scope = scopes.RUN,
+    task: str | None = None,
 ) -> Settings:
     """Each overrides the last: preset, config, the fields that are filled in (by setting), assignments."""
     filled = [f"{key}={value}" for key, value in fields.items() if value.strip()]
@@ -36,7 +38,7 @@ def read_form(
     device = ["device=gpu"] if gpu else []
     given = [*filled, *device, *map(str, assignments)]
     with _as_file(config.strip()) as uri:
-        settings = load_settings(preset, uri, given, trains=scope.reads("train"))
+        settings = load_settings(preset, uri, given, trains=scope.reads("train"), task=task)
     scope.check(settings, given)
     return settings
 
@@ -48,11 +50,23 @@ def settings_for(
     gpu: bool = False,
     scope: Scope = scopes.REGION,
     preset: str | None = None,
+    task: str | None = None,
 ) -> Settings:
-    """A RUN is used as it was made, unless `config` or `preset` takes the place of its settings."""
+    """A RUN is used as it was made, unless `config` or `preset` takes the place of its settings.
+
+    `task` is for a source that shows none, such as another tool's masks.
+    """
     if source and not config.strip() and not preset and is_run(source):
         config = _own_config(source, predicts=scope.reads("predict.image_resolution_m"))
-    settings = read_form(preset or "default", config, {}, assignments, gpu, scope)
+    settings = read_form(
+        preset or "default",
+        config,
+        {},
+        assignments,
+        gpu,
+        scope,
+        (source and kind_of_predictions(source)) or task,
+    )
     named = settings.area.model_fields_set
     # A saved config.json names every key, such as all three kinds of place, whether anyone chose it or not.
     in_file = "resolution_m" in named and not named >= {"bbox", "polygons", "cities"}
@@ -68,7 +82,8 @@ def _own_config(run: str, predicts: bool) -> str:
         log.info("%s has no %s, so the default preset's settings apply", run, CONFIG)
         return ""
     own = load_settings(config=uri)
-    left_out: dict[str, Any] = {"area": True, "device": True, "export": {"sample_submission"}}
+    left_out: dict[str, Any] = {"area": True, "device": True, "export": {"sample_submission", "empty_ids"}}
+    left_out["data"] = {"classes"}  # Its predictions hold the table.
     if predicts:
         # Its models hold what they need of `data`, and its test pictures are not the ones to predict now.
         left_out |= {"data": True, "predict": {"image_resolution_m"}}

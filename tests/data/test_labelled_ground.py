@@ -6,7 +6,7 @@ import shapely
 from tests.geo.files import line, photo, place, save_geojson, save_tiff, utm_grid, whole
 from tests.stages.test_fetch import Fetched
 
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT
 from roadseg.settings.data import DataSettings

@@ -8,7 +8,8 @@ import shapely
 from affine import Affine
 from tests.geo.files import UTM, line, place, road, save, save_geojson, save_tiff, utm_grid, whole
 
-from roadseg.data.labels.reading import NotCoveredError, open_labels
+from roadseg.data.labels.opening import open_labels
+from roadseg.data.labels.reading import NotCoveredError
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT, Grid
 from roadseg.settings.data import DataSettings

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tests.geo.files import paletted, road, save, save_tiff, whole
 
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.errors import InputError
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.data import DataSettings

@@ -6,7 +6,7 @@ import pytest
 import shapely
 from tests.geo.files import UTM, line, save_geojson, utm_grid, whole
 
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.errors import InputError
 from roadseg.geo.grid import LON_LAT
 from roadseg.settings.data import DataSettings

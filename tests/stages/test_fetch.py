@@ -25,7 +25,7 @@ from roadseg import storage
 from roadseg.artifacts.dataset import CONTACT_SHEET, SUMMARY, DatasetManifest, read_sample
 from roadseg.data.dataset import building
 from roadseg.data.files.listing import find_images
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("keras")
 
 
 def loss(road, logits, valid=255, **keys):
-    from roadseg.tasks.road_loss import RoadLoss
+    from roadseg.tasks.losses import RoadLoss
 
     targets = np.stack(np.broadcast_arrays(road, valid), -1).astype(np.uint8)[None]
     return float(RoadLoss(Member(**keys))(targets, np.asarray(logits)[None, ..., None]))

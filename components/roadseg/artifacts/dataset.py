@@ -2,10 +2,10 @@
 
 manifest.json       DatasetManifest
 images/NAME.png     the image; NAME.npy (height x width x bands) unless it has three bands
-masks/NAME.png      the labels: for roads, their coverage from 0 to 255
+masks/NAME.png      the labels (see Sample). Several channels lie one below the other
 valid/NAME.png      0 where a pixel is nodata or ignored; only for items that have such pixels
-summary.json        counts, road share, and what was left out and why
-contact_sheet.jpg   a spread of the items, with their roads drawn in
+summary.json        counts, the classes' shares, and what was left out and why
+contact_sheet.jpg   a spread of the items, with their labels drawn in
 """
 
 import shutil
@@ -40,7 +40,8 @@ class Item(BaseModel):
     """Of the image's pixels."""
     height: int
     width: int
-    road_share: float
+    class_shares: tuple[float, ...]
+    """How much of the valid pixels each class covers."""
     corners: tuple[tuple[float, float], ...] | None = None
     """Longitude and latitude of the corners, if the image was georeferenced."""
 
@@ -60,15 +61,46 @@ class DatasetManifest(Manifest):
 
 class Sample(NamedTuple):
     image: Bytes  # height x width x bands
-    mask: Bytes  # height x width
+    mask: Bytes
+    """Height x width. For roads and boxes, their coverage from 0 to 255. Overlapping labels have a channel
+    of coverage for each class. Exclusive classes have the class's number and, if there are instance masks,
+    three more channels that hold the size of each pixel's instance."""
     valid: Flags | None = None  # None if every pixel counts
+
+
+def with_instance_sizes(classes: Bytes, sizes: np.ndarray) -> Bytes:
+    """`sizes` is 0 where a pixel belongs to no instance."""
+    return np.dstack([classes, np.minimum(sizes, 2**24 - 1).astype("<u4")[..., None].view(np.uint8)[..., :3]])
+
+
+def class_numbers(mask: Bytes) -> Bytes:
+    return mask if mask.ndim == 2 else np.ascontiguousarray(mask[..., 0])
+
+
+def instance_sizes(mask: Bytes) -> np.ndarray | None:
+    return None if mask.ndim == 2 else np.ascontiguousarray(mask).view("<u4")[..., 0] >> 8
+
+
+def class_shares(sample: Sample, labels: LabelSchema) -> tuple[float, ...]:
+    _, mask, valid = sample
+    if labels.is_exclusive:
+        numbers = class_numbers(mask)
+        counts = np.bincount(
+            numbers.ravel() if valid is None else numbers[valid], minlength=len(labels.classes)
+        )
+    else:
+        counts = np.array([np.count_nonzero(layer > 127) for layer in np.moveaxis(np.atleast_3d(mask), 2, 0)])
+    return tuple((counts / (mask.shape[0] * mask.shape[1] if valid is None else valid.sum())).tolist())
 
 
 def read_sample(folder: Path, item: Item) -> Sample:
     picture, array, mask, valid = sample_files(folder, item.name)
+    layers = _read_png(mask, cv2.IMREAD_GRAYSCALE)
+    if len(layers) > item.height:
+        layers = np.dstack(np.split(layers, len(layers) // item.height))
     return Sample(
         np.load(array) if array.exists() else _read_png(picture, cv2.IMREAD_COLOR_RGB),
-        _read_png(mask, cv2.IMREAD_GRAYSCALE),
+        layers,
         _read_png(valid, cv2.IMREAD_GRAYSCALE) > 0 if valid.exists() else None,
     )
 
@@ -79,7 +111,7 @@ def write_sample(folder: Path, name: str, sample: Sample) -> None:
         _write_png(picture, cv2.cvtColor(sample.image, cv2.COLOR_RGB2BGR))
     else:
         np.save(_with_folder(array), sample.image)
-    _write_png(mask, sample.mask)
+    _write_png(mask, np.concatenate(np.moveaxis(np.atleast_3d(sample.mask), 2, 0)))
     if sample.valid is not None:
         _write_png(valid, sample.valid * np.uint8(255))
 

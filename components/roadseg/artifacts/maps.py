@@ -7,6 +7,7 @@ Cloud-Optimized GeoTIFF. Nodata is then a mask band, as every value from 0 to 25
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,14 +29,38 @@ BLOCK_PX = 2048
 _HELD_PIXELS = 4096**2
 
 
-def blocks(grid: Grid) -> Iterator[Window]:
+def blocks(grid: Grid, channels: int = 1) -> Iterator[Window]:
     """Windows that cover the grid, each small enough to hold."""
-    return grid.blocks(BLOCK_PX)
+    return grid.blocks(BLOCK_PX if channels == 1 else BLOCK_PX // 4)
+
+
+def check_whole_size(name: str, grid: Grid) -> None:
+    """For the tasks that judge an image as a whole, and so hold it in memory."""
+    if grid.height * grid.width > _HELD_PIXELS:
+        raise InputError(
+            f"{name} has {grid.width} x {grid.height} pixels, and the limit for labels in a CSV is "
+            f"{_HELD_PIXELS:,}. Shrink it, or cut it into several images."
+        )
+
+
+def read_whole(reader: Reader) -> tuple[Bytes, Flags | None]:
+    return reader.read(0, 0, reader.grid.height, reader.grid.width)
 
 
 def as_map(probabilities: Floats) -> Bytes:
-    """From height x width x channels of 0..1. OpenCV drops the axis of a lone channel."""
-    return np.asarray(cv2.convertScaleAbs(probabilities, alpha=255), np.uint8)
+    """From height x width x channels of 0..1. A lone channel loses its axis."""
+    return as_bytes(probabilities[..., 0] if probabilities.shape[2:] == (1,) else probabilities, 255)
+
+
+def highest(values: np.ndarray) -> Bytes:
+    """The highest of each pixel's channels."""
+    return np.asarray(reduce(np.maximum, np.moveaxis(np.atleast_3d(values), 2, 0)), np.uint8)
+
+
+def as_bytes(values: Floats, factor: float = 1) -> Bytes:
+    """Scaled and rounded in one pass. OpenCV limits the channels of an array, so it gets them as columns."""
+    rows = cv2.convertScaleAbs(values.reshape(len(values), -1), alpha=factor)
+    return np.asarray(rows, np.uint8).reshape(values.shape)
 
 
 @contextmanager
@@ -58,13 +83,14 @@ class _MapReader:
 class MapWriter:
     """Takes each block of a map once, in any order. Use it through `write_map`."""
 
-    def __init__(self, folder: Path, grid: Grid, stack: ExitStack, png: bool) -> None:
+    def __init__(self, folder: Path, grid: Grid, stack: ExitStack, png: bool, palette: Bytes | None) -> None:
         self.file = ""
         """The finished file's name, relative to the folder."""
         self._folder, self._grid, self._stack, self._png = folder, grid, stack, png
         self._held: list[tuple[int, int, Bytes]] = []
         self._tiles: TileWriter | None = None
         self._channels = 1
+        self._palette = palette
 
     def write(self, top: int, left: int, values: Bytes, valid: Flags | None = None) -> None:
         values, valid = with_validity(values, valid)
@@ -82,7 +108,7 @@ class MapWriter:
             from roadseg.geo.tile_writer import TileWriter
 
             self._tiles = self._stack.enter_context(
-                closing(TileWriter(self._folder, self._grid, self._channels))
+                closing(TileWriter(self._folder, self._grid, self._channels, self._palette))
             )
             while self._held:
                 self._tiles.write(*self._held.pop(), None)
@@ -104,13 +130,21 @@ class MapWriter:
 
 @contextmanager
 def write_map(
-    folder: Path, name: str, grid: Grid, credits: Sequence[str] = (), suffix: str | None = None
+    folder: Path,
+    name: str,
+    grid: Grid,
+    credits: Sequence[str] = (),
+    suffix: str | None = None,
+    palette: Bytes | None = None,
 ) -> Iterator[MapWriter]:
-    """Writes folder/NAME.png or .tif if the block succeeds. `suffix` forces one; a PNG has 0 for nodata."""
+    """Writes folder/NAME.png or .tif if the block succeeds. `suffix` forces one; a PNG has 0 for nodata.
+
+    `palette` gives a TIFF's values their colours.
+    """
     if not stays_inside(name):
         raise InputError(f"The image name '{name}' would lead out of the output folder. Rename it.")
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        writer = MapWriter(folder, grid, stack, png=suffix == ".png")
+        writer = MapWriter(folder, grid, stack, suffix == ".png", palette)
         yield writer
         writer.finish(name, suffix == ".tif", credits)

@@ -24,12 +24,19 @@ def _add_architecture(content: Content) -> Content:
     return content | {"architecture": settings | {"bands": len(content["imagery"]["bands"]), "outputs": 1}}
 
 
+def _add_class_shares(content: Content) -> Content:
+    for item in content.get("items") or [shard["item"] for shard in content.get("shards", ())]:
+        item["class_shares"] = [item.pop("road_share")]
+    return content
+
+
 MIGRATIONS: dict[tuple[str, int], tuple[Callable[[Content], Content], ...]] = {
-    ("dataset", 1): (_add_road_schema,),
-    ("shards", 1): (_add_road_schema,),
+    ("dataset", 1): (_add_road_schema, _add_class_shares),
+    ("shards", 1): (_add_road_schema, _add_class_shares),
     ("model", 1): (),  # Version 2 only added an optional 8-bit graph.
     ("model", 2): (_add_road_schema, _gather_thresholds, _add_architecture),
     ("predictions", 1): (_add_road_schema, _gather_thresholds),
+    ("masks", 1): (_add_road_schema,),
     ("run", 1): (_gather_thresholds,),
 }
 """By kind and version: the changes that lead to the next version."""

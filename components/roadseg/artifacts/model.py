@@ -28,7 +28,7 @@ class Epoch(BaseModel):
     loss: float
     learning_rate: float
     validation_iou: float | None
-    """None if there is no validation data."""
+    """The task's own score, such as mean Dice. None if there is no validation data."""
     seconds: float
     ended_s: float = 0
     """When it ended, in seconds since 1970."""
@@ -44,6 +44,11 @@ class Architecture(BaseModel):
     attention: bool = False
     bands: PositiveInt = 3
     outputs: PositiveInt = 1
+    head: Literal["map", "map_and_presence", "votes", "share", "quarter", "log", "xywh"] = "map"
+    """The last five give a box."""
+    image_size: tuple[PositiveInt, PositiveInt] | None = None
+    """For a box, the width and height that whole images are resized to."""
+    grey: bool = False
     scale: PositiveFloat = 1
     """Images are resized by this factor for the network."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"

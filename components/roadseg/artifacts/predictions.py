@@ -1,21 +1,23 @@
 """The predictions artifact, and the view of it that every reader takes.
 
 manifest.json           PredictionsManifest
-maps/NAME.png|.tif      probabilities x 255 for each image (see `maps`)
+maps/NAME.png|.tif      probabilities x 255 for each image, with a band for each class (see `maps`).
+                        Overlapping labels have more bands (see `overlapping.bands`), and boxes no maps
 validation/             a predictions artifact of the dataset's items that the model never trained on
 disagreement/           of an ensemble: a map for each image of twice the members' standard deviation
 review.csv              of an ensemble: the places most worth labelling next (see `review`)
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from roadseg import storage
-from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import Item
 from roadseg.artifacts.manifest import Manifest, kind_of
 from roadseg.artifacts.maps import open_map
@@ -31,13 +33,36 @@ DISAGREEMENT = "disagreement"
 VALIDATION = "validation"
 
 
+class Box(NamedTuple):
+    """In pixels from the top left corner of an image of that width and height, which a CSV leaves 0."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    width: int = 0
+    height: int = 0
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.divide(self[:4], (self.width, self.height) * 2)
+
+    @classmethod
+    def from_shares(cls, shares: np.ndarray, width: int, height: int) -> "Box":
+        return cls._make([*np.multiply(shares, (width, height) * 2).round(2).tolist(), width, height])
+
+
 class PredictionsManifest(Manifest):
     KIND = "predictions"
     VERSION = 2
     OPTIONAL = (REVIEW, f"{DISAGREEMENT}/*", f"{VALIDATION}/*")
 
-    maps: tuple[str, ...]
+    maps: tuple[str, ...] = ()
     """The files in maps/, in order. An image's name is its file's, less the suffix."""
+    boxes: dict[str, Box] = Field(default_factory=dict)
+    """By the images' names, in place of maps."""
+    suffixes: dict[str, str] = Field(default_factory=dict)
+    """Of the images' files, if the labels' CSV has them in its ids."""
     labels: LabelSchema
     thresholds: Thresholds = Field(default_factory=dict)
     """Only those that were tuned or given."""
@@ -48,17 +73,6 @@ class PredictionsManifest(Manifest):
     """Index and count, if this is one shard. Its maps are then strips, which stack in the shards' order."""
     origins: tuple[Origin, ...] = ()
     """One for each model that has weight in these maps, as far as they are known."""
-
-
-class MasksManifest(Manifest):
-    """The manifest of a folder of exported masks. They are read like any other tool's masks."""
-
-    KIND = "masks"
-    VERSION = 1
-    OPTIONAL = ("*",)
-
-    threshold: float
-    credits: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -79,13 +93,19 @@ class Predictions:
     sized: bool = True
     """False for a CSV, which does not hold its images' exact sizes."""
     origins: tuple[Origin, ...] = ()
+    boxes: Mapping[str, Box] = field(default_factory=dict)
+    suffixes: Mapping[str, str] = field(default_factory=dict)
+    runs: Mapping[str, Sequence[np.ndarray]] = field(default_factory=dict)
+    """Of a CSV of overlapping labels: each image's run edges, by class."""
 
     def open(self, name: str, grid: Grid | None = None) -> AbstractContextManager[Reader]:
         """An image's probabilities x 255. The image's grid matters only if these are not `sized`."""
         return self.opener(name, grid)
 
-    def item_map(self, item: Item) -> Bytes:
-        """The whole map of a dataset's item, if these are validation maps."""
+    def of_item(self, item: Item) -> np.ndarray:
+        """If these are validation predictions: an item's whole map, or its box as shares of its size."""
+        if self.boxes:
+            return self.boxes[item.name].shares
         with self.open(item.name) as reader:
             if (reader.grid.height, reader.grid.width) != (item.height, item.width):
                 raise InputError(
@@ -106,7 +126,7 @@ def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
         files = {without_suffix(file): folder / file for file in manifest.maps}
         yield Predictions(
             str(uri),
-            tuple(files),
+            tuple(files or manifest.boxes),
             lambda name, _: open_map(files[name]),
             manifest.labels,
             manifest.thresholds,
@@ -115,5 +135,7 @@ def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
             part=manifest.part,
             marks_nodata=True,
             origins=manifest.origins,
+            boxes=manifest.boxes,
+            suffixes=manifest.suffixes,
             validation=validation if kind_of(validation) == PredictionsManifest.KIND else None,
         )

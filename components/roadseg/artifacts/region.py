@@ -3,11 +3,13 @@
 manifest.json               RegionManifest
 predictions/                the predictions artifact
 roads.geojson, roads.gpkg   the road graph
+masks/, classes.gpkg        of exclusive classes: GeoTIFFs with a colour table, and polygons
 """
 
 from roadseg.artifacts.manifest import Manifest
 
 PREDICTIONS = "predictions"
+POLYGONS = "classes.gpkg"
 GEOJSON = "roads.geojson"
 GEOPACKAGE = "roads.gpkg"
 

@@ -1,14 +1,15 @@
 """The report artifact: a run's scores and pictures.
 
 manifest.json       ReportManifest
-metrics.json        Metrics
+metrics.json        Metrics for roads, and TaskMetrics for the other tasks
 report.html         one page that needs no other file
-predictions.pdf     image, probabilities and patches, a row an image
+predictions.pdf     a row of pictures for each image
 """
 
+import json
 from typing import Any, Literal
 
-from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 from roadseg.artifacts.manifest import Manifest
 from roadseg.artifacts.schema import Thresholds
@@ -69,6 +70,49 @@ class Metrics(Result):
     @property
     def thresholds(self) -> Thresholds:
         return {"patch": self.patch_threshold, "pixel": self.pixel_threshold}
+
+    @property
+    def headline(self) -> tuple[str, float | None]:
+        return "Patch F1", self.patch_f1
+
+
+class TaskResult(BaseModel):
+    """Its further fields are the task's scores, as `roadseg evaluate` names them, if there are any."""
+
+    model_config = ConfigDict(extra="allow")
+
+    validation_images: int
+    baseline: float | None
+    """What the task's trivial answer scores on the same images."""
+    thresholds: Thresholds
+
+
+class TaskMemberResult(TaskResult):
+    net: str
+    weight: float
+    ensemble_on_same_images: float | None
+    steps: int | None
+    planned_steps: int | None
+
+
+class TaskMetrics(TaskResult):
+    """The ensemble's result, then the members'."""
+
+    task: str
+    score: str
+    """The name of the main score."""
+    score_title: str
+    note: str
+    warnings: tuple[str, ...]
+    members: tuple[TaskMemberResult, ...]
+
+    @property
+    def headline(self) -> tuple[str, float | None]:
+        return self.score_title, getattr(self, self.score, None)
+
+
+def read_metrics(content: bytes) -> Metrics | TaskMetrics:
+    return (TaskMetrics if "task" in json.loads(content) else Metrics).model_validate_json(content)
 
 
 class ReportManifest(Manifest):

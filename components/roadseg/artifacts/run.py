@@ -1,13 +1,14 @@
 """The RUN artifact: all that a pipeline run gives its user, and all that predicting with it needs.
 
 manifest.json               RunManifest
-submission.csv              the ensemble's patch labels for the test images
+submission.csv              the ensemble's answers for the test images: patches, run lengths or boxes
+masks/                      in its place for exclusive classes, a masks artifact
 config.json                 the settings; loads with --config
 metrics.json, report.html, predictions.pdf      copies of the report artifact's files
 predictions/                the ensemble's predictions artifact
 members/N/model/            member N's model artifact
 members/N/predictions/      its predictions artifact
-members/N/submission.csv    its patch labels
+members/N/submission.csv    its own answers, or its masks/
 
 The local runner keeps its cache in .work/, which is no part of the artifact.
 """
@@ -16,6 +17,7 @@ from roadseg.artifacts.manifest import Manifest
 from roadseg.artifacts.schema import Thresholds
 
 SUBMISSION = "submission.csv"
+MASKS = "masks"
 CONFIG = "config.json"
 PREDICTIONS = "predictions"
 MEMBERS = "members"

@@ -13,7 +13,7 @@ from roadseg.settings.run import Settings
 
 def check_named_files_survive(out: storage.Uri, settings: Settings) -> None:
     """Refuse a run that would replace a file that its own settings name."""
-    check_inputs_survive(out, settings.export.sample_submission, *settings.area.files.values())
+    check_inputs_survive(out, settings.data.classes, *settings.export.files, *settings.area.files.values())
     for index, member in enumerate(settings.members):
         check_inputs_survive(out, member.weights_file)
         # A model that keeps its number is written back unchanged.

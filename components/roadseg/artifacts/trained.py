@@ -39,3 +39,11 @@ def open_trained(uri: storage.Uri) -> Trained:
     if uri and kind_of(uri) == ModelManifest.KIND:
         return Trained(str(uri), {str(uri): 1}, None)
     raise InputError(f"'{uri}' is not a finished run or model. Give the --out of `roadseg run` or `train`.")
+
+
+def check_maps_regions(trained: Trained) -> None:
+    if (labels := trained.first_model().labels).table:
+        raise InputError(
+            f"{trained.uri} predicts {labels.meaning} of whole pictures, so it cannot map a region in parts. "
+            "Use `roadseg predict`, without --part."
+        )

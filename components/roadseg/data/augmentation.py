@@ -14,9 +14,9 @@ os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 import albumentations as alb
 
 # How often a sample comes from a warped copy. The 2020 recipe warped one sample in eight.
-WARPED_SHARE = {"full": 1 / 4, "paper": 1 / 8, "none": 0}
+WARPED_SHARE = {"full": 1 / 4, "light": 1 / 4, "paper": 1 / 8, "none": 0}
 # How often a sample gets a rectangle of another pasted in, with its labels.
-MIXED_SHARE = {"full": 1 / 2, "paper": 0, "none": 0}
+MIXED_SHARE = {"full": 1 / 2, "light": 0, "paper": 0, "none": 0}
 
 
 def _resampling(blend_targets: bool, chance: float = 1) -> dict[str, Any]:
@@ -48,13 +48,15 @@ def _warp(kind: str, resampling: dict[str, Any]) -> alb.Compose:
     return alb.Compose([affine, elastic], strict=True)
 
 
-def geometry_jitter(kind: str, blend_targets: bool) -> alb.Compose:
+def geometry_jitter(kind: str, blend_targets: bool, upright: bool = False) -> alb.Compose:
+    flips = alb.HorizontalFlip() if upright else alb.D4()
+    tilt = 10 if upright else 45
+    resampling = _resampling(blend_targets, 0.5)
+    of_2020 = alb.OneOf([alb.VerticalFlip(), alb.HorizontalFlip(), alb.RandomRotate90(0.5)], p=3 / 7)
     steps = {
-        "full": [
-            alb.Affine((0.6, 1.6), rotate=(-45, 45), keep_ratio=True, **_resampling(blend_targets, 0.5)),
-            alb.D4(),
-        ],
-        "paper": [alb.OneOf([alb.VerticalFlip(), alb.HorizontalFlip(), alb.RandomRotate90(0.5)], p=3 / 7)],
+        "full": [alb.Affine((0.6, 1.6), rotate=(-tilt, tilt), keep_ratio=True, **resampling), flips],
+        "light": [alb.Affine((0.9, 1.3), keep_ratio=True, **resampling), flips],
+        "paper": [flips if upright else of_2020],
         "none": [],
     }
     return alb.Compose(steps[kind], strict=True)
@@ -72,6 +74,7 @@ def colour_jitter(kind: str) -> alb.Compose:
             alb.ToGray(p=0.05),
             alb.GaussianBlur(sigma_limit=(0.3, 0.9), p=0.1),
         ],
+        "light": [alb.RandomBrightnessContrast(0.15, 0.2, p=0.7), alb.HueSaturationValue(6, 15, 0, p=0.3)],
         "paper": [
             alb.OneOf(
                 [

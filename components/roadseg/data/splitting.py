@@ -13,23 +13,23 @@ def fold_of_groups(items: Sequence[Item], settings: AugmentSettings) -> dict[str
     """The fold of each group that has one. Items of other groups are always trained on."""
     main = [item for item in items if item.role == "main"]
     sizes = Counter(item.group for item in main)
-    with_road = {item.group for item in main if item.road_share > 0}
-    # Groups with road come first, so that every fold gets some. The order follows from names alone.
-    groups = sorted(sizes, key=lambda g: (g not in with_road, _shuffled(settings.seed, g)))
+    labelled = {item.group for item in main if any(item.class_shares)}
+    # Groups with labels come first, so that every fold gets some. The order follows from names alone.
+    groups = sorted(sizes, key=lambda g: (g not in labelled, _shuffled(settings.seed, g)))
     if settings.folds == 1 and settings.validation_share == 0:
         return {}
-    if len(with_road) < 2:
-        raise InputError(_too_few_message(sizes, with_road))
-    roads, bare = groups[: len(with_road)], groups[len(with_road) :]
+    if len(labelled) < 2:
+        raise InputError(_too_few_message(sizes, labelled))
+    filled, bare = groups[: len(labelled)], groups[len(labelled) :]
     if settings.folds > 1:
-        loads, folds = [0] * min(settings.folds, len(roads)), {}
+        loads, folds = [0] * min(settings.folds, len(filled)), {}
         # Large groups go first, so that small ones can even the folds out.
-        for group in sorted(groups, key=lambda g: (g not in with_road, -sizes[g])):
+        for group in sorted(groups, key=lambda g: (g not in labelled, -sizes[g])):
             folds[group] = loads.index(min(loads))
             loads[folds[group]] += sizes[group]
         return folds
     share = settings.validation_share
-    chosen = _share_of(roads, sizes, share)[: len(roads) - 1] or [min(roads, key=sizes.__getitem__)]
+    chosen = _share_of(filled, sizes, share)[: len(filled) - 1] or [min(filled, key=sizes.__getitem__)]
     return dict.fromkeys(chosen + _share_of(bare, sizes, share), 0)
 
 
@@ -43,14 +43,14 @@ def _share_of(groups: Sequence[str], sizes: Counter[str], share: float) -> list[
     return chosen
 
 
-def _too_few_message(sizes: Counter[str], with_road: set[str]) -> str:
+def _too_few_message(sizes: Counter[str], labelled: set[str]) -> str:
     cause, remedy = "", "Add data, lower data.tile_px"
-    for group in with_road:
+    for group in labelled:
         if sizes[group] > 1:
             cause = f" The {sizes[group]} items grouped with {group} overlap or are copies of each other."
             remedy = "Add other data, give the original image uncut"
     return (
-        "The data has only one separate image or area with road: too few to keep some for validation."
+        "The data has only one separate image or area with labels: too few to keep some for validation."
         f"{cause} {remedy}, or set augment.folds=1 and augment.validation_share=0."
     )
 

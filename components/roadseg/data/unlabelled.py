@@ -1,7 +1,7 @@
 """Check the images to predict, and gather them in an images artifact."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from roadseg import storage
 from roadseg.artifacts.images import FILES, ImagesManifest
@@ -33,12 +33,12 @@ def check_pixels(files: Sequence[ImageFile], settings: DataSettings, findings: F
 
 def write_images(folder: Path, files: Sequence[ImageFile], credits: Sequence[str] = ()) -> None:
     def keep(file: ImageFile) -> str:
-        suffix = suffix_of(file.uri)
+        suffix, spelt = suffix_of(file.uri), PurePosixPath(file.uri).suffix
         streams = storage.is_remote(file.uri) and suffix in GDAL_DRIVERS
         if streams and (suffix == ".vrt" or (storage.file_size(file.uri) or 0) > MAX_COPIED_BYTES):
             return file.uri
-        copy_image(file.uri, folder / FILES / f"{file.name}{suffix}")
-        return f"{FILES}/{file.name}{suffix}"
+        copy_image(file.uri, folder / FILES / f"{file.name}{spelt}")
+        return f"{FILES}/{file.name}{spelt}"
 
     paths = dict(zip((file.name for file in files), each(keep, files), strict=True))
     ImagesManifest(images=paths, credits=tuple(credits)).write(folder)

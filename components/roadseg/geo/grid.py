@@ -117,7 +117,13 @@ class Grid:
         scale_x, scale_y = np.linalg.norm(self.metres_per_pixel, axis=0) / resolution_m
         if max(scale_x, scale_y, 1 / scale_x, 1 / scale_y) <= SCALE_TOLERANCE:
             return self
-        height, width = max(round(self.height * scale_y), 1), max(round(self.width * scale_x), 1)
+        return self.scaled(scale_y, scale_x)
+
+    def scaled(self, down: float, across: float) -> "Grid":
+        """The same extent in that many times the rows and the columns."""
+        height, width = max(round(self.height * down), 1), max(round(self.width * across), 1)
+        if self.transform is None:
+            return Grid(height, width)
         stretch = self.transform.scale(self.width / width, self.height / height)
         return replace(self, height=height, width=width, transform=self.transform @ stretch)
 

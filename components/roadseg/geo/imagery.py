@@ -10,6 +10,8 @@ class Imagery(BaseModel):
     """Source bands, counted from 1, in the order of the network's channels."""
     infrared: bool = False
     """The last band is never transparency, whatever the file calls it."""
+    upright: bool = False
+    """The images have an up, so their only symmetry is the left-right mirror."""
     blank_fill: bool = True
     """Whether black or white fill that a file does not declare is taken for nodata."""
     value_ranges: tuple[tuple[float, float], ...] | None = None

@@ -1,10 +1,11 @@
 """Open an image file with the library that suits its format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from roadseg import storage
 from roadseg.errors import InputError
+from roadseg.geo.grid import Grid
 from roadseg.geo.mosaics import mosaic_tiles, read_mosaic
 from roadseg.geo.orientation import upright
 from roadseg.geo.raster import Raster
@@ -47,3 +48,13 @@ def _has_lossy_tiles(uri: str) -> bool:
 def _is_tiff(uri: storage.Uri) -> bool:
     with storage.open_read(uri) as file:
         return file.read(2) in (b"II", b"MM")
+
+
+def readable_grids(uris: Sequence[str]) -> Iterator[tuple[str, Grid]]:
+    """A file that does not open is left to the step that reads it, which names all such files at once."""
+    for uri in uris:
+        grid = None
+        with suppress(InputError), open_raster(uri) as raster:
+            grid = raster.grid
+        if grid:
+            yield uri, grid

@@ -12,14 +12,18 @@ PIECE_PX = 2048
 MESH_PX = 64
 
 
-def resampled(source: Reader, grid: Grid) -> Reader:
-    """Where both grids are georeferenced they are matched on the ground; otherwise edge to edge."""
-    return source if grid == source.grid else _View(source, grid)
+def resampled(source: Reader, grid: Grid, interpolate: bool = True) -> Reader:
+    """Where both grids are georeferenced they are matched on the ground; otherwise edge to edge.
+
+    Class numbers need `interpolate=False`.
+    """
+    return source if grid == source.grid else _View(source, grid, interpolate)
 
 
 class _View:
-    def __init__(self, source: Reader, grid: Grid) -> None:
+    def __init__(self, source: Reader, grid: Grid, interpolate: bool) -> None:
         self.grid = grid
+        self._interpolate = interpolate
         self._source = source
         centre = np.array([grid.width / 2, grid.height / 2])
         start, *ends = self._locate(centre + np.array([[0, 0], [1, 0], [0, 1]]))
@@ -49,6 +53,9 @@ class _View:
         maps = [(np.rint(axis * 32) / 32 - start).astype(np.float32) for axis, start in ((x, x0), (y, y0))]
 
         def sample(values: np.ndarray) -> np.ndarray:
+            if not self._interpolate:
+                rows, columns = (np.floor(axis + 0.5).astype(int) for axis in reversed(maps))
+                return np.asarray(values[rows.clip(0, y1 - y0 - 1), columns.clip(0, x1 - x0 - 1)])
             # Averaging first keeps thin roads from vanishing between samples.
             smooth = cv2.blur(values, (self._blur_px,) * 2) if self._blur_px > 1 else values
             return cv2.remap(smooth, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -30,15 +30,19 @@ _PNG = {"driver": "PNG", "zlevel": 1}
 class TileWriter:
     """A COG cannot be written piece by piece, so blocks gather in a plain, uncompressed GeoTIFF."""
 
-    def __init__(self, folder: Path, grid: Grid, band_count: int) -> None:
+    def __init__(self, folder: Path, grid: Grid, band_count: int, palette: Bytes | None = None) -> None:
         self._scratch = tempfile.TemporaryDirectory(dir=folder)
         self._path = Path(self._scratch.name, "map.tif")
         with writing("a map"):
             # By default, GDAL would call three bands colours and a fourth transparency.
-            layout = {"tiled": True, "photometric": "minisblack"}
+            layout = {"tiled": True, "photometric": "minisblack" if palette is None else "palette"}
             self._target = rasterio.open(self._path, "w", **profile(grid, band_count), **layout)
+            if palette is not None:
+                self._target.write_colormap(1, dict(enumerate(map(tuple, palette.tolist()))))
             if grid.bend:
                 self._target.update_tags(**{BENT_TAG: "YES"})
+        # The mean of two classes' numbers is a third class.
+        self._cog = _COG if palette is None else _COG | {"overview_resampling": "nearest", "predictor": "no"}
         self._checksums = Checksums()
         self._masked = False
         self._unmasked: list[Window] = []
@@ -64,7 +68,7 @@ class TileWriter:
             if credits:
                 self._target.update_tags(TIFFTAG_COPYRIGHT="; ".join(credits))
             self._target.close()
-            rasterio.shutil.copy(self._path, path, **(_PNG if path.suffix == ".png" else _COG))
+            rasterio.shutil.copy(self._path, path, **(_PNG if path.suffix == ".png" else self._cog))
             self._checksums.verify(path)
 
     def close(self) -> None:

@@ -1,11 +1,12 @@
-"""Build a network: from 0..255 pixels, with sides that divide by 32, to logits of that size."""
+"""Build a network: from 0..255 pixels, with sides that divide by 32, to logits of that size or a box."""
 
 import keras
 import numpy as np
 from keras import layers
 
 from roadseg.artifacts.model import Architecture
-from roadseg.models import encoders, paper
+from roadseg.models import encoders, heads, paper
+from roadseg.models.box_targets import encode_boxes
 from roadseg.models.lean import lean_decoder
 from roadseg.models.patch_classifier import PATCH_PX
 from roadseg.models.patch_cnn import patch_cnn
@@ -24,25 +25,25 @@ def build_network(architecture: Architecture, policy: str = "float32") -> keras.
 
 def _build(architecture: Architecture) -> keras.Model:
     net, bands, attention = architecture.net, architecture.bands, architecture.attention
-    pixels = keras.Input((None, None, bands), name="pixels")
+    width, height = architecture.image_size or (None, None)
+    pixels = keras.Input((height, width, bands), name="pixels")
     rgb = pixels if bands == 3 else _mix_to_rgb(pixels, bands)
+    if architecture.grey:
+        rgb = keras.ops.repeat(keras.ops.mean(rgb, axis=-1, keepdims=True), 3, axis=-1)
+    head = heads.map_and_presence_head if architecture.head == "map_and_presence" else heads.map_head
     if NETWORKS[net].kind == "patch network":
-        logits = _head(patch_cnn(rgb), architecture.outputs, PATCH_PX, "nearest")
+        logits = heads.map_head(patch_cnn(rgb), architecture.outputs, PATCH_PX, "nearest")
     elif architecture.decoder == "paper":
-        logits = _head(getattr(paper, net)(rgb, attention), architecture.outputs)
+        logits = head(getattr(paper, net)(rgb, attention), architecture.outputs, 1)
+    elif not architecture.image_size:
+        logits = head(lean_decoder(getattr(encoders, net)(rgb), attention), architecture.outputs, 4)
+    elif architecture.head == "votes":
+        # Votes are averaged, so the costliest level of the decoder would add nothing.
+        logits = head(lean_decoder(getattr(encoders, net)(rgb)[1:], attention), architecture.outputs, 1)
     else:
-        logits = _head(lean_decoder(getattr(encoders, net)(rgb), attention), architecture.outputs, 4)
+        centred = encode_boxes(np.array([0.2, 0.2, 0.8, 0.8]), architecture.head, architecture.image_size)
+        logits = heads.four_numbers_head(getattr(encoders, net)(rgb)[-1], centred.tolist())
     return keras.Model(pixels, logits, name=net)
-
-
-def _head(
-    features: keras.KerasTensor, outputs: int, stride: int = 1, interpolation: str = "bilinear"
-) -> keras.KerasTensor:
-    """Logits at the input's size. They are float32 under any policy, as the loss sums them over a batch."""
-    logits = layers.Conv2D(outputs, 1, dtype="float32")(features)
-    if stride == 1:
-        return logits
-    return layers.UpSampling2D(stride, interpolation=interpolation, dtype="float32")(logits)
 
 
 def _mix_to_rgb(pixels: keras.KerasTensor, bands: int) -> keras.KerasTensor:

@@ -8,12 +8,12 @@ from roadseg.errors import InputError
 from roadseg.hardware import cpu_has_int8, wants_gpu
 from roadseg.models import backend
 from roadseg.models.patch_classifier import PatchClassifier
-from roadseg.models.predictor import Activation, Predictor, predict_with
+from roadseg.models.predictor import AsPredictor, Predictor
 from roadseg.settings.networks import NETWORKS
 
 
 def load_predictor(
-    folder: Path, architecture: Architecture, activation: Activation, device: str = "auto"
+    folder: Path, architecture: Architecture, as_predictor: AsPredictor, device: str = "auto"
 ) -> Predictor:
     if architecture.net not in NETWORKS:
         raise InputError(
@@ -26,11 +26,11 @@ def load_predictor(
         from roadseg.models.openvino_graph import Graph
 
         graph = INT8_GRAPH if cpu_has_int8() and (folder / INT8_GRAPH).exists() else GRAPH
-        return partial(predict_with, Graph(folder / graph).logits, activation, architecture.scale)
+        return as_predictor(Graph(folder / graph).logits, architecture)
     if not on_gpu:
         backend.start("cpu")
     from roadseg.models.running import keras_logits
     from roadseg.models.saving import load_network
 
     network = load_network(folder, architecture, backend.precision_policy(architecture.precision, on_gpu))
-    return partial(predict_with, partial(keras_logits, network, on_gpu), activation, architecture.scale)
+    return as_predictor(partial(keras_logits, network, on_gpu), architecture)

@@ -12,7 +12,7 @@ from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.model import GRAPH, INT8_GRAPH, Architecture
 from roadseg.hardware import cpu_has_int8
 from roadseg.models.openvino_graph import Graph, compile_for, import_openvino
-from roadseg.models.predictor import Activation, predict_with
+from roadseg.models.predictor import AsPredictor
 from roadseg.settings.networks import NETWORKS
 
 MAX_DRIFT = 0.02
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def add_int8_graph(
-    folder: Path, architecture: Architecture, activation: Activation, samples: Iterator[Bytes]
+    folder: Path, architecture: Architecture, as_predictor: AsPredictor, samples: Iterator[Bytes]
 ) -> None:
     """`samples` are training images: the first set the value ranges, and the next check the copy."""
     if not NETWORKS[architecture.net].int8 or architecture.precision == "float32" or not cpu_has_int8():
@@ -39,9 +39,8 @@ def add_int8_graph(
     import_openvino().save_model(model, copy, compress_to_fp16=False)
 
     images = np.stack(list(islice(samples, count)))
-    exact, quick = (
-        predict_with(Graph(path).logits, activation, 1, images) for path in (folder / GRAPH, copy)
-    )
+    unscaled = architecture.model_copy(update={"scale": 1})
+    exact, quick = (as_predictor(Graph(path).logits, unscaled)(images) for path in (folder / GRAPH, copy))
     if (drift := np.abs(quick - exact).sum() / max(exact.sum(), 1)) > MAX_DRIFT:
         log.info("Keeping no 8-bit graph, as it would change the maps by %.1f%%", 100 * drift)
         copy.unlink()

@@ -11,14 +11,14 @@ from roadseg.artifacts.model import GRAPH, NETWORK, Architecture
 from roadseg.errors import InputError
 from roadseg.models.build import build_network
 from roadseg.models.openvino_graph import import_openvino
-from roadseg.models.predictor import Activation
+from roadseg.models.predictor import AsPredictor
 from roadseg.models.quantizing import add_int8_graph
 
 
 def save_network(
     trained: keras.Model,
     architecture: Architecture,
-    activation: Activation,
+    as_predictor: AsPredictor,
     folder: Path,
     samples: Iterator[Bytes],
 ) -> None:
@@ -28,7 +28,7 @@ def save_network(
     network.save(folder / NETWORK)
     if keras.backend.backend() == "tensorflow":
         _save_graph(network, folder / GRAPH)
-        add_int8_graph(folder, architecture, activation, samples)
+        add_int8_graph(folder, architecture, as_predictor, samples)
 
 
 def _save_graph(network: keras.Model, path: Path) -> None:

@@ -4,15 +4,14 @@ Where one is known and the other is not, the user is asked: a network finds few 
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.trained import Trained
 from roadseg.data.files.listing import ImageFile
 from roadseg.errors import InputError
 from roadseg.geo.grid import MAX_ENLARGEMENT, SCALE_TOLERANCE, Grid
-from roadseg.geo.opening import open_raster
+from roadseg.geo.opening import readable_grids
 from roadseg.settings.prediction import PredictSettings
 
 MAX_REDUCTION = 64
@@ -90,13 +89,3 @@ def check_scales(
             "--image-resolution (predict.image_resolution_m) is for pictures with no georeference, and none "
             "of the images to predict is one. Leave it out."
         )
-
-
-def readable_grids(uris: Sequence[str]) -> Iterator[tuple[str, Grid]]:
-    """A file that does not open is left to the step that reads it, which names all such files at once."""
-    for uri in uris:
-        grid = None
-        with suppress(InputError), open_raster(uri) as raster:
-            grid = raster.grid
-        if grid:
-            yield uri, grid

@@ -1,1 +1,1 @@
-"""A run's scores and pictures. Each task has a folder here, and they share the modules beside it."""
+"""A run's scores and pictures. Roads have a folder here, the other tasks share one, and both use the rest."""

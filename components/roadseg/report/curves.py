@@ -20,10 +20,10 @@ def member_colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def draw_curves(models: Sequence[ModelManifest]) -> dict[str, str]:
+def draw_curves(models: Sequence[ModelManifest], score_name: str) -> dict[str, str]:
     """A chart by title, for each measure that some member recorded in more than one epoch."""
     charts = {}
-    for title, measure in (("Training loss", "loss"), ("Validation IoU", "validation_iou")):
+    for title, measure in (("Training loss", "loss"), (f"Validation {score_name}", "validation_iou")):
         curves = [_points(model, measure) for model in models]
         if any(len(curve) > 1 for curve in curves):
             figure = Figure(figsize=(5.6, 3))

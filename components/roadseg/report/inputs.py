@@ -38,7 +38,7 @@ class Maps:
 
     def validation_map(self, item: Item) -> Bytes:
         assert self.validation
-        return self.validation.item_map(item)
+        return self.validation.of_item(item)
 
 
 @dataclass(frozen=True)

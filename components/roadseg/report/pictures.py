@@ -55,4 +55,12 @@ def tint(strength: Bytes, hex_colour: str) -> bytes:
     bgra = np.empty((*strength.shape, 4), np.uint8)
     bgra[..., :3] = tuple(bytes.fromhex(hex_colour[1:]))[::-1]
     bgra[..., 3] = strength * np.float32(_OPACITY)
+    return _png(bgra)
+
+
+def png(rgba: Bytes) -> bytes:
+    return _png(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA))
+
+
+def _png(bgra: np.ndarray) -> bytes:
     return cv2.imencode(".png", bgra, [cv2.IMWRITE_PNG_COMPRESSION, 4])[1].tobytes()

@@ -1,7 +1,6 @@
 """Score road maps against labels, pooled over all images."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,14 +9,13 @@ from typing import TYPE_CHECKING
 from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions
+from roadseg.data.labels.matching import pair_with_labels
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader, all_valid, with_validity
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
-from roadseg.messages import some_of
 from roadseg.roads.metrics import PIXEL_THRESHOLD, Confusion
-from roadseg.roads.submissions.ids import pair_by_id
 from roadseg.settings.graph import GraphSettings
 from roadseg.threads import each
 
@@ -31,7 +29,7 @@ def score(
     predictions: Predictions, labels: Labels, source: str, graph: GraphSettings | None, subset: bool
 ) -> dict[str, float]:
     """`source` names the labels in messages."""
-    pairs = _pair(predictions, labels, source, subset)
+    pairs = pair_with_labels(predictions, labels, source, subset)
     confusion, routes, unlabelled = Confusion(), None, False
     if graph:
         from roadseg.roads.graph.scores import GraphScores
@@ -62,39 +60,6 @@ def score(
     }
 
 
-def _pair(predictions: Predictions, labels: Labels, source: str, subset: bool) -> dict[str, str]:
-    """For each prediction, the name to ask the labels for."""
-    if not predictions.names:
-        raise InputError(f"{predictions.source} holds no maps. Predict some images first.")
-    if labels.names is None or len(labels.names) == len(predictions.names) == 1:
-        return {name: name for name in predictions.names}
-    pairs = {name: found for name in predictions.names if (found := labels.name_for(name))}
-    others, taken = [name for name in predictions.names if name not in pairs], set(pairs.values())
-    # A CSV gives a number to each image whose name ends in one, and its name to any other.
-    if others and not (pairs and predictions.sized):
-        numbered = pair_by_id(others, [name for name in labels.names if name not in taken])
-        if numbered and predictions.sized:
-            log.info(
-                "Pairing files by their final numbers, such as %s with %s", *next(iter(numbered.items()))
-            )
-        pairs |= numbered
-    if lacking := [name for name in predictions.names if name not in pairs]:
-        raise InputError(f"{source} has no labels for {some_of(lacking, 50)}. Name each mask as its image.")
-    uses = Counter(pairs.values())
-    for name in (name for name, label in pairs.items() if uses[label] > 1):
-        with predictions.open(name) as reader:
-            if reader.grid.crs is None:  # Only a georeference can say which part of a mask is meant.
-                raise InputError(
-                    f"{name} is not the only prediction for {pairs[name]}. Keep one for each mask."
-                )
-    if not subset and (unused := [name for name in labels.names if name not in uses]):
-        raise InputError(
-            f"{predictions.source} has no prediction for {some_of(unused, 50)}. Predict those images too, "
-            "or add --subset to score the others alone."
-        )
-    return pairs
-
-
 def _compare(
     predictions: Predictions, labels: Labels, pair: tuple[str, str], graph: GraphSettings | None
 ) -> tuple[Confusion, bool, "tuple[Shapes, Shapes, Grid] | None"]:
@@ -108,7 +73,7 @@ def _compare(
     with (
         predictions.open(name, grid) as raw,
         labels.open(label, raw.grid) as mask,
-        _with_imagery(raw, image, labels.settings.blank_fill) as predicted,
+        _with_imagery(raw, image, labels.settings.blank_fill is not False) as predicted,
     ):
         confusion, whole, unlabelled = Confusion(), True, False
         for block in blocks(predicted.grid):

@@ -2,37 +2,28 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from roadseg import storage
-from roadseg.artifacts.destination import check_apart
-from roadseg.artifacts.manifest import kind_of
 from roadseg.artifacts.maps import blocks, write_map
-from roadseg.artifacts.predictions import MasksManifest, Predictions
-from roadseg.artifacts.publishing import new_artifact, new_file
-from roadseg.errors import InputError
+from roadseg.artifacts.masks import SUFFIXES, export_masks
+from roadseg.artifacts.predictions import Predictions
+from roadseg.artifacts.publishing import new_file
+from roadseg.data.tables.ids import submission_ids, whole_name_warning
+from roadseg.data.tables.run_length import find_edges, format_runs
+from roadseg.data.tables.submission import write_table
 from roadseg.paths import suffix_of
 from roadseg.roads.cleaning import postprocessed
 from roadseg.roads.metrics import road_pixels
-from roadseg.roads.submissions.ids import submission_ids, whole_name_warning
 from roadseg.roads.submissions.patches import patch_rows
 from roadseg.roads.submissions.reading import with_sizes
-from roadseg.roads.submissions.run_length import find_edges, format_runs
-from roadseg.roads.submissions.table import write_table
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.threads import each
-
-_SUFFIXES = {"masks": (".png",), "geotiff": (".tif", ".tiff")}
-_FORMATS_BY_SUFFIX = {
-    ".csv": ("csv", "rle"),
-    ".geojson": ("geojson",),
-    ".gpkg": ("gpkg", "geojson"),
-    **{suffix: (format,) for format, suffixes in _SUFFIXES.items() for suffix in suffixes},
-}
 
 log = logging.getLogger(__name__)
 
@@ -46,17 +37,9 @@ def export(
     images: storage.Uri | None,
     size: tuple[int, int] | None,
 ) -> None:
-    """Masks go into a folder, or into one file if `out` ends as an image's name does."""
-    if format not in (fitting := _FORMATS_BY_SUFFIX.get(suffix_of(out), (format,))):
-        raise InputError(
-            f"{out} is the wrong name for the format {format}. Give --format {fitting[0]}, or another name."
-        )
     predictions = postprocessed(with_sizes(raw, images, size), settings)
-    if format in _SUFFIXES:
-        check_apart(out, images)
-        if kind_of(predictions.source) is None:  # An artifact lists its own maps.
-            check_apart(out, predictions.source)
-        _export_masks(predictions, out, _SUFFIXES[format])
+    if format in SUFFIXES:
+        export_masks(predictions, out, format, partial(_write_mask, predictions, SUFFIXES[format][0]))
         return
     with new_file(out) as path:
         if format == "csv":
@@ -89,24 +72,12 @@ def _patch_rows(predictions: Predictions) -> Iterator[tuple[str, str]]:
 
 def _run_row(predictions: Predictions, name: str) -> tuple[str, str]:
     with predictions.open(name) as reader:
-        return name, format_runs(find_edges(reader, predictions.thresholds["pixel"]))
+        return name, format_runs(
+            find_edges(reader, partial(road_pixels, threshold=predictions.thresholds["pixel"]))
+        )
 
 
-def _export_masks(predictions: Predictions, out: storage.Uri, suffixes: tuple[str, ...]) -> None:
-    if suffix_of(out) not in suffixes:
-        with new_artifact(out, MasksManifest.KIND) as folder:
-            names, threshold = predictions.names, predictions.thresholds["pixel"]
-            list(each(lambda name: _write_mask(predictions, name, folder, name, suffixes[0]), names))
-            MasksManifest(threshold=threshold, credits=predictions.credits).write(folder)
-    elif len(predictions.names) == 1:
-        with new_file(out) as path:
-            stem = PurePosixPath(out).stem
-            _write_mask(predictions, predictions.names[0], path.parent, stem, suffixes[0]).replace(path)
-    else:
-        raise InputError(f"{out} names one file, but there are {len(predictions.names)} maps. Give a folder.")
-
-
-def _write_mask(predictions: Predictions, name: str, folder: Path, stem: str, suffix: str) -> Path:
+def _write_mask(predictions: Predictions, suffix: str, name: str, folder: Path, stem: str) -> Path:
     with (
         predictions.open(name) as reader,
         write_map(folder, stem, reader.grid, predictions.credits, suffix) as writer,

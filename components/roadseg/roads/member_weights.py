@@ -22,7 +22,7 @@ def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Cou
     shared = [name for name in truth if all(name in member for member in members)]
     if not shared:
         errors = np.array([_error(_joined(m, list(m)), _joined(truth, list(m))) for m in members])
-        return _powered(np.minimum(_FOLD_NOISE * errors.min() / errors, 1), _FOLD_SHARPNESS)
+        return weights_for_errors(errors)
     levels, wanted = np.stack([_joined(member, shared) for member in members]), _joined(truth, shared)
     errors = np.array([_error(own, wanted) for own in levels])
     candidates = [_powered(errors.min() / errors, sharpness) for sharpness in _SHARPNESSES]
@@ -33,6 +33,11 @@ def fit_weights(members: Sequence[Mapping[str, Counts]], truth: Mapping[str, Cou
     roads = max(int(road_patches(wanted, PATCH_THRESHOLD).sum()), 1)
     enough = min(tried) + (np.sqrt(min(tried) * roads) / 2 + 1) / roads
     return next(weights for weights, error in zip(candidates, tried, strict=True) if error <= enough)
+
+
+def weights_for_errors(errors: np.ndarray) -> list[float]:
+    """Equal weights, except for members whose errors are clearly larger than the least."""
+    return _powered(np.minimum(_FOLD_NOISE * errors.min() / errors, 1), _FOLD_SHARPNESS)
 
 
 def _joined(levels: Mapping[str, Counts], names: Sequence[str]) -> Counts:

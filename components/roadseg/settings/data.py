@@ -32,14 +32,22 @@ class DataSettings(Section):
     """Image bands to train on, counted from 1. A grey image stands in for the first three."""
     infrared: bool = False
     """The last band is infrared, as in NAIP, and hides no pixel even where the file calls it alpha."""
-    blank_fill: bool = True
-    """Pure black or white along an image's edge, or in very large areas, is nodata."""
+    upright: bool = False
+    """The images have an up, as photos do. They are mirrored left to right, but never turned over."""
+    blank_fill: bool | None = None
+    """Pure black or white along an image's edge, or in very large areas, is nodata. Unless given, this
+    holds for roads and for georeferenced data, as in photos it may be sky or shadow."""
     value_range: Annotated[tuple[float, float], CommaSeparated] | None = None
     """The values that become black and white in imagery deeper than 8 bits. Measured unless given."""
     resolution_m: float | None = Field(None, gt=0)
     """Ground size of a pixel to train at, and of plain pictures. Defaults to the GeoTIFFs' median."""
     tile_px: int = Field(512, ge=32, le=4096)
-    """Images from one and a half times this size are cut into tiles of about this size."""
+    """Images from one and a half times this size are cut into tiles of about this size.
+    Images with boxes are shrunk to it."""
+    classes: str | None = None
+    """A [table of exclusive classes](classes.md#the-table), in place of roads. The same as `--classes`."""
+    class_attribute: str | None = None
+    """The attribute that gives a vector feature's class. Needed only if several could."""
     road_width_m: float = Field(8, gt=0, le=200)
     """Width of label lines that have no width, lane count or road class."""
     road_values: Annotated[tuple[MaskValue, ...], CommaSeparated] | None = None

@@ -13,10 +13,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from roadseg.errors import InputError
-from roadseg.settings.layers import assigned_keys, merge, parse_assignment, read_settings_file
+from roadseg.settings.layers import Layer, assigned_keys, merge, parse_assignment, read_settings_file
 from roadseg.settings.members import Members, Origin
-from roadseg.settings.presets import PRESETS
+from roadseg.settings.presets import PRESETS, RECIPES
 from roadseg.settings.run import Settings
+from roadseg.settings.tasks import LABELS_OF
 from roadseg.settings.training import Member
 
 _ASSUMED = "graph.assumed_resolution_m"
@@ -29,15 +30,20 @@ def load_settings(
     assignments: Iterable[str] = (),
     *,
     trains: bool = True,
+    task: str | None = None,
 ) -> Settings:
-    """`trains` tells whether the roads to trace are those of training pictures, or of others to predict."""
+    """`task` is `overlapping` or `boxes` for labels in a CSV. It chooses among the preset's recipes.
+
+    `trains` tells whether the roads to trace are those of training pictures, or of others to predict.
+    """
     if preset.lower() not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
     assignments = list(assignments)
-    layers = [(copy.deepcopy(PRESETS[preset.lower()]), Origin.PRESET)]
-    layers += [(read_settings_file(config), Origin.FILE)] if config else []
+    layers = [(read_settings_file(config), Origin.FILE)] if config else []
     layers += [(parse_assignment(assignment), Origin.ASSIGNMENT) for assignment in assignments]
-    merged: dict[str, Any] = {}
+    task = _task_of([layer for layer, _ in layers], task)
+    layers.insert(0, (copy.deepcopy(RECIPES[task][preset.lower()]), Origin.PRESET))
+    merged: dict[str, Any] = {"task": task}
     members = Members()
     for layer, origin in layers:
         members.apply(layer, origin)
@@ -51,8 +57,27 @@ def load_settings(
         first = next((e["loc"][:2] for e in error.errors() if e["loc"][:1] == ("members",)), None)
         errors = [e for e in error.errors() if e["loc"][:1] != ("members",) or e["loc"][:2] == first]
         raise InputError("\n".join(_explain(details, members) for details in errors)) from None
-    members.check_all_act(settings.members)
+    members.check_all_act(settings.members, task)
     return _with_assumed_resolution(settings, assigned_keys(assignments), trains)
+
+
+def _task_of(layers: list[Layer], of_inputs: str | None) -> str:
+    given: Layer = {}
+    for layer in copy.deepcopy(layers):
+        merge(given, layer)
+    has_table = isinstance(given.get("data"), dict) and given["data"].get("classes")
+    implied = of_inputs or ("classes" if has_table else None)
+    task = str(given.get("task", implied or "roads")).lower()
+    if task not in RECIPES:
+        raise InputError(f"task cannot be '{task}'. Choose one of: {', '.join(RECIPES)}.")
+    if implied and implied != task:
+        raise InputError(
+            f"The settings have task={task}, but the labels are {LABELS_OF.get(implied, implied)}. "
+            "Give settings that were made for these labels."
+        )
+    if has_table and task == "roads":
+        raise InputError("data.classes has no effect on a model or dataset of roads. Leave --classes out.")
+    return task
 
 
 def _with_assumed_resolution(settings: Settings, assigned: list[str], trains: bool) -> Settings:

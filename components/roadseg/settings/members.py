@@ -74,16 +74,16 @@ class Members:
     def has_own(self, index: int, name: str) -> bool:
         return name in self._own[index]
 
-    def check_all_act(self, members: tuple[Member, ...]) -> None:
+    def check_all_act(self, members: tuple[Member, ...], task: str) -> None:
         """Refuse a value of the user's that none of the members that it reaches would read."""
         acting, idle = set(), {}
         for member, keys in zip(members, self._fitted(), strict=True):
             for name, value in keys.items():
-                cause = member.ignores(name)
+                cause = member.ignores(name, task)
                 if cause is None or _may_idle(value, keys.get(cause)):
                     acting.add(value.key)
                 else:
-                    idle[value.key] = f"{cause}={getattr(member, cause)}"
+                    idle[value.key] = f"{cause}={getattr(member, cause, task)}"
         if refused := [key for key in idle if key not in acting]:
             causes = " or ".join(dict.fromkeys(idle[key] for key in refused))
             raise InputError(

@@ -7,14 +7,18 @@ from pydantic import Field, model_validator
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
+from roadseg.settings.networks import NETWORKS
 from roadseg.settings.prediction import EnsembleSettings, ExportSettings, PredictSettings
 from roadseg.settings.section import Section
+from roadseg.settings.tasks import LABELS_OF, TaskName
 from roadseg.settings.training import AugmentSettings, Device, Member
 
 MAX_MEMBERS = 64
 
 
 class Settings(Section):
+    task: TaskName = "roads"
+    """What is learnt. The commands take it from the labels, and each preset has a recipe for each task."""
     data: DataSettings = DataSettings()
     area: AreaSettings = AreaSettings()
     augment: AugmentSettings = AugmentSettings()
@@ -34,4 +38,17 @@ class Settings(Section):
                     f"members.{index}.fold is {member.fold}, but folds count from 0 and augment.folds is "
                     f"{self.augment.folds}. Raise augment.folds or choose a lower fold"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _check_task(self) -> Self:
+        if self.data.classes and self.task in ("overlapping", "boxes"):
+            raise ValueError(
+                f"A CSV of {LABELS_OF[self.task]} needs no table of classes. Leave --classes out"
+            )
+        for member in self.members if self.task != "roads" else ():
+            if NETWORKS[member.net].kind != "encoder":
+                raise ValueError(f"{member.net} is a baseline for roads. Choose a network, such as resnet18")
+            if self.task == "boxes" and member.decoder == "paper":
+                raise ValueError("The 2020 decoders are not for boxes. Set train.decoder=lean")
         return self

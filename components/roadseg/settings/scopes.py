@@ -9,8 +9,10 @@ from typing import Self
 
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
+from roadseg.settings.graph import GraphSettings
 from roadseg.settings.layers import assigned_keys
 from roadseg.settings.run import Settings
+from roadseg.settings.tasks import LABELS_OF, task_reads
 
 # What the user most likely wants of a command that does not read the key on the left.
 _HINTS = {
@@ -47,6 +49,8 @@ class Scope:
         for key in assigned_keys(assignments):
             if not self.reads(key):
                 raise InputError(f"{key} has no effect on `roadseg {self.command}`. {self._hint(key)}")
+            if not task_reads(settings.task, key):
+                raise InputError(f"{key} has no effect on {LABELS_OF[settings.task]}. Leave it out.")
             if key in idle:
                 raise InputError(f"{key} has no effect {idle[key]}, or leave it out.")
 
@@ -67,15 +71,26 @@ def _idle_keys(settings: Settings) -> Iterator[tuple[str, str]]:
         yield "augment.validation_share", f"with {settings.augment.folds} folds. Set augment.folds=1"
     if not settings.augment.variants:
         yield "augment.warp", "with no warped copies. Set augment.variants"
+    if settings.data.upright and settings.predict.tta in ("flips", "d4"):
+        yield "predict.tta", "beyond the mirror on upright images. Set predict.tta=mirror"
+    if settings.task == "classes" and not settings.export.road_class:
+        for key in (*_OF_ROADS, *(f"graph.{key}" for key in GraphSettings.model_fields)):
+            yield key, "on exclusive classes, as the likeliest class wins. Name one in export.road_class"
     if settings.ensemble.weights:
         yield "ensemble.weighting", "on given weights. Unset ensemble.weights"
 
 
+_OF_ROADS = (
+    "export.threshold",
+    "export.pixel_threshold",
+    "export.min_component_px",
+    "export.sample_submission",
+)
 _IMAGERY = ("data.bands", "data.infrared", "data.blank_fill", "data.value_range")
 _SAMPLING = tuple(
     f"area.{key}" for key in ("count", "seed", "min_road_share", "exclude", "exclude_bbox", "osm_file")
 )
-_TRACING = ("export.pixel_threshold", "export.min_component_px", "graph")
+_TRACING = ("export.pixel_threshold", "export.min_component_px", "export.road_class", "graph")
 
 RUN = Scope("run", ("train", *Settings.model_fields))
 FETCH = Scope("fetch", ("data", "area"))
@@ -92,14 +107,16 @@ EVALUATE = Scope(
     but=(
         "data.bands",
         "data.infrared",
+        "data.upright",
         "data.value_range",
         "data.resolution_m",
         "data.tile_px",
         "data.credit",
         "export.sample_submission",
+        "export.road_class",
     ),
 )
-EXPORT = Scope("export", ("export", "graph"))
+EXPORT = Scope("export", ("export", "graph", "data.classes"))
 GATHER = Scope("gather", ("area", "predict.model_resolution_m", "predict.image_resolution_m"), but=_SAMPLING)
 JOIN = Scope("join", ("ensemble.review_places",))
 DELIVER = Scope("deliver", _TRACING, but=("graph.buffer_m",))
@@ -109,6 +126,11 @@ REGION = Scope(
 
 
 def export_scope(format: str, settings: Settings) -> Scope:
+    if settings.task == "overlapping":
+        unread_by_files = () if format in ("csv", "rle") else ("export.sample_submission",)
+        return EXPORT.without(*unread_by_files, command=f"export --format {format}")
+    if settings.task == "boxes":
+        return EXPORT
     unread = {
         # Specks are found at the pixel threshold.
         "csv": ("graph",) if settings.export.min_component_px else ("graph", "export.pixel_threshold"),

@@ -1,5 +1,6 @@
 """The base of every group of settings."""
 
+import re
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
@@ -27,4 +28,5 @@ def _split_commas(value: Any) -> Any:
 
 # Lets `--set key=a,b` stand for a list: Annotated[tuple[int, ...], CommaSeparated].
 CommaSeparated = BeforeValidator(_split_commas)
+AsSize = BeforeValidator(lambda value: re.split(r"\s*[xX,]\s*", value) if isinstance(value, str) else value)
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,17 +1,21 @@
 """Settings of the augment and train stages."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from roadseg.settings.networks import NETWORKS
-from roadseg.settings.section import Section
+from roadseg.settings.section import AsSize, Section
+from roadseg.settings.tasks import task_reads
 
 if TYPE_CHECKING:
     Net = str
 else:
     Net = Literal[tuple(NETWORKS)]
 Device = Literal["auto", "cpu", "gpu"]
+NetworkSide = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
+# By whether the network votes. One that gives four numbers has no decoder.
+_IDLE_FOR_BOXES = {True: ("box_error",), False: ("attention",)}
 
 
 class AugmentSettings(Section):
@@ -52,8 +56,17 @@ class Member(Section):
     """Side of a training sample after scaling. It shrinks to fit the largest image."""
     batch_size: int = Field(8, ge=1, le=1024)
     """Samples in a step."""
-    jitter: Literal["full", "paper", "none"] = "full"
-    """Changes made to each sample: rotation, zoom, flips, colour and CutMix; the 2020 set; or none."""
+    jitter: Literal["full", "light", "paper", "none"] = "full"
+    """Changes made to each sample. `full` has rotation, zoom, flips, strong colour changes and CutMix.
+    `light` has zoom, flips and mild colour changes, and suits short trainings. `paper` is the 2020 set."""
+    grey: bool = False
+    """The network sees the mean of the colours."""
+    image_size: Annotated[tuple[NetworkSide, NetworkSide], AsSize] = (224, 224)
+    """For boxes: whole images are resized to this WIDTHxHEIGHT. Both are multiples of 32."""
+    box_target: Literal["votes", "share", "quarter", "log", "xywh"] = "votes"
+    """What a network for boxes gives: a vote from every place, or [four numbers](boxes.md#networks)."""
+    box_error: Literal["squared", "absolute"] = "squared"
+    """The loss on those four numbers."""
 
     epochs: int = Field(60, ge=1)
     """Epochs on the main data."""
@@ -80,8 +93,8 @@ class Member(Section):
     keep: Literal["best", "last"] = "best"
     """The epoch whose weights a phase ends with: the best on validation data, or the last."""
 
-    loss: Literal["dice", "cross_entropy", "both"] = "both"
-    """Soft Dice over the batch, binary cross-entropy, or their sum."""
+    loss: Literal["dice", "cross_entropy", "both", "focal", "dice_focal"] = "both"
+    """Soft Dice over the batch, cross-entropy, their sum, focal loss, or its sum with Dice."""
     road_weight: float = Field(1, gt=0, le=1000)
     """Weight of road pixels in the loss. Background weighs 1."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
@@ -94,12 +107,16 @@ class Member(Section):
         network = NETWORKS.get(str(keys.get("net", cls.model_fields["net"].default)).lower())
         return network is None or network.takes(setting)
 
-    def ignores(self, setting: str) -> str | None:
+    def ignores(self, setting: str, task: str = "roads") -> str | None:
         """The other key that keeps this member from reading a setting, if there is one."""
         if self.model:
             return None if setting == "model" else "model"
+        if not task_reads(task, f"train.{setting}"):
+            return "task"
         if not NETWORKS[self.net].reads(setting):
             return "net"
+        if task == "boxes" and setting in _IDLE_FOR_BOXES[self.box_target == "votes"]:
+            return "box_target"
         if setting in ("encoder_rate", "frozen_stages") and self.weights == "none":
             return "weights"
         return "schedule" if setting == "plateau_epochs" and self.schedule != "plateau" else None

@@ -9,7 +9,7 @@ from roadseg.artifacts.members import check_members
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.report import METRICS, PAGE, PDF, Metrics, ReportManifest
+from roadseg.artifacts.report import METRICS, PAGE, PDF, ReportManifest, read_metrics
 from roadseg.artifacts.run import CONFIG, MEMBERS, MODEL, PREDICTIONS, RunManifest
 from roadseg.artifacts.run_config import kept_config
 from roadseg.errors import InputError
@@ -28,12 +28,12 @@ def assemble(
     out: Uri,
 ) -> None:
     """`models` and `predictions` are the members', in the ensemble's order."""
-    check_inputs_survive(out, report, *models, *predictions, ensemble, settings.export.sample_submission)
+    check_inputs_survive(out, report, *models, *predictions, ensemble, *settings.export.files)
     kept = kept_config(out, settings)
     with new_artifact(out, RunManifest.KIND, spared=kept) as folder:
         ReportManifest.read(report)
         copy_files(report, [METRICS, PAGE, PDF], folder)
-        metrics = Metrics.model_validate_json((folder / METRICS).read_bytes())
+        metrics = read_metrics((folder / METRICS).read_bytes())
         if not len(models) == len(predictions) == len(metrics.members):
             raise InputError(
                 f"{report} is about {len(metrics.members)} members, but there are {len(models)} models and "
@@ -66,7 +66,7 @@ def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsM
     copy_artifact(uri, folder / PREDICTIONS)
     exporter = exporter_for(manifest.labels)
     # The copy carries any given threshold, so that exporting it later gives these same files.
-    thresholds = manifest.thresholds | exporter.given_thresholds(settings.export)
+    thresholds = manifest.thresholds | exporter.given_thresholds(manifest.labels, settings.export)
     manifest.model_copy(update={"thresholds": thresholds}).write(folder / PREDICTIONS)
     with open_predictions(folder / PREDICTIONS) as raw:
         exported = exporter.postprocessed(raw, settings.export)

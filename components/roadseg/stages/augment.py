@@ -49,7 +49,7 @@ def _write_shard(source: Path, folder: Path, settings: AugmentSettings, task: Ta
     sample = read_sample(source, shard.item)
     targets = task.encode(sample)
     versions = [np.dstack([sample.image, targets])]
-    if settings.variants and (settings.folds > 1 or shard.fold is None):
+    if settings.variants and task.predicts == "maps" and (settings.folds > 1 or shard.fold is None):
         from roadseg.data.augmentation import warped_copies  # albumentations takes a second to import.
 
         seed = settings.seed * 2**32 + shard.number

@@ -24,5 +24,5 @@ def deliver(
         copy_artifact(predictions, folder / PREDICTIONS)
         with open_predictions(folder / PREDICTIONS) as raw:
             exporter = exporter_for(raw.labels)
-            exporter.write_region_files(exporter.postprocessed(raw, settings), folder, graph)
+            exporter.write_region_files(exporter.postprocessed(raw, settings), folder, settings, graph)
         RegionManifest().write(folder)

@@ -1,7 +1,11 @@
 """Score predictions against labels, pooled over all images."""
 
+from typing import Any
+
 from roadseg import storage
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
+from roadseg.data.labels.schema import declared_schema
+from roadseg.errors import InputError
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
@@ -17,11 +21,21 @@ def evaluate(
     graph: GraphSettings | None,
     *,
     subset: bool = False,
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """Scores of the predictions as `settings` would export them; of their road graph too, given `graph`.
 
     Labels that have no prediction are an error unless `subset`, as leaving images out changes the score.
     """
-    with open_predictions(predictions) as raw, open_labels(labels, data) as truth:
+    with (
+        open_predictions(predictions, known=declared_schema(data, None, labels)) as raw,
+        open_labels(labels, data, raw.labels) as truth,
+    ):
+        if truth.declared.meaning != raw.labels.meaning:
+            raise InputError(
+                f"{predictions} predicts {raw.labels.meaning}, but {labels} was read as "
+                f"{truth.declared.meaning}. Give labels of the kind that was trained on."
+            )
         exporter = exporter_for(raw.labels)
-        return exporter.evaluate(exporter.postprocessed(raw, settings), truth, str(labels), graph, subset)
+        return exporter.evaluate(
+            exporter.postprocessed(raw, settings), truth, str(labels), settings, graph, subset
+        )

@@ -6,9 +6,11 @@ from roadseg.artifacts.dataset import DatasetManifest, Role
 from roadseg.artifacts.destination import check_apart, check_inputs_survive
 from roadseg.artifacts.images import FILES, ImagesManifest
 from roadseg.artifacts.publishing import new_artifact
+from roadseg.artifacts.schema import ROADS
 from roadseg.data.dataset.building import Source, build_dataset
 from roadseg.data.files.archives import unpacked
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
+from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
@@ -37,7 +39,11 @@ def fetch(
             "An area's imagery has three bands, but data.bands asks for more. Unset one of them."
         )
     check_apart(out, data, labels, additional)
-    check_inputs_survive(out, *area.files.values())
+    if area.requested and declared_schema(settings, data, labels).kind != ROADS.kind:
+        raise InputError(
+            "An area comes with OpenStreetMap's roads, and these labels are no roads. Leave it out."
+        )
+    check_inputs_survive(out, settings.classes, *area.files.values())
     with new_artifact(out, DatasetManifest.KIND) as folder, ExitStack() as stack:
         sources = []
         if data:

@@ -6,10 +6,12 @@ from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.report import METRICS, PAGE, PDF
 from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, RunManifest
 from roadseg.artifacts.run_config import check_named_files_survive, kept_config
+from roadseg.artifacts.schema import LabelSchema
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
 from roadseg.settings.run import Settings
+from roadseg.settings.tasks import LABELS_OF
 from roadseg.stages.job import Job
 from roadseg.stages.run_scale import check_run_scale
 from roadseg.tasks.exporters import exporter_for
@@ -46,19 +48,34 @@ def fingerprint(
     if out:
         check_run_out(out, settings, data, labels, additional, test)
     as_shares(settings.ensemble.weights, len(settings.members))  # Refuses the wrong number of weights.
-    exporter_for(declared_schema(settings.data)).check_run_files(settings.export, test)
-    training_files = [data, labels, additional, settings.data.labelled_area, *settings.area.files.values()]
+    schema = _schema_for(settings, data, labels)
+    exporter_for(schema).check_run_files(schema, settings.export, test)
+    named = [settings.data.labelled_area, settings.data.classes, *settings.area.files.values()]
+    training_files = [data, labels, additional, *named]
     jobs = RunJobs(
         check_images=Job.of("check_images", settings, "data", sources=[test]),
         fetch=Job.of("fetch", settings, "data", "area", sources=training_files),
         augment=Job.of("augment", settings, "augment"),
         members=tuple(_member_jobs(settings, index) for index in range(len(settings.members))),
         ensemble=Job.of("ensemble", settings, "ensemble"),
-        report=Job.of("report", settings, "export", "graph"),
+        report=Job.of("report", settings, "export", "graph", sources=[settings.export.empty_ids]),
         assemble=Job.of("assemble", settings, *Settings.model_fields),
     )
     check_run_scale(settings, data, labels, test)  # After the jobs, which refuse paths that do not exist.
     return jobs
+
+
+def _schema_for(settings: Settings, data: str, labels: str) -> LabelSchema:
+    schema = declared_schema(settings.data, data, labels)
+    if schema.kind != settings.task:
+        fix = (
+            f'load_settings(..., task="{schema.kind}")' if schema.kind != "roads" else "--classes or --labels"
+        )
+        raise InputError(
+            f"The settings are for {LABELS_OF[settings.task]}, but the labels are "
+            f"{LABELS_OF[schema.kind]}. Give {fix}."
+        )
+    return schema
 
 
 def _member_jobs(settings: Settings, index: int) -> MemberJobs:
@@ -78,7 +95,7 @@ def check_run_out(out: str, settings: Settings, *inputs: str) -> None:
     check_apart(out, *inputs)
     check_named_files_survive(out, settings)
     names = (
-        *exporter_for(declared_schema(settings.data)).run_files,
+        *exporter_for(LabelSchema(kind=settings.task, classes=())).run_files,
         CONFIG,
         METRICS,
         PAGE,

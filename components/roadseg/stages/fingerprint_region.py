@@ -5,7 +5,8 @@ from pydantic import BaseModel
 from roadseg.artifacts.destination import check_apart, check_destination
 from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.run import PREDICTIONS
-from roadseg.artifacts.trained import open_trained
+from roadseg.artifacts.trained import check_maps_regions, open_trained
+from roadseg.classes.decided import class_number
 from roadseg.prediction.bands import check_bands
 from roadseg.settings.run import Settings
 from roadseg.stages.job import Job
@@ -23,6 +24,9 @@ def fingerprint_region(settings: Settings, *, model: str, images: str = "", out:
     if out:
         check_region_out(out, model, images)
     trained = open_trained(model)
+    check_maps_regions(trained)
+    if settings.export.road_class:
+        class_number(trained.first_model().labels, settings.export.road_class)
     check_bands(trained, settings.data)
     model_files = trained.sources
     imagery = [images, *settings.area.files.values()]
@@ -39,5 +43,6 @@ def fingerprint_region(settings: Settings, *, model: str, images: str = "", out:
 
 def check_region_out(out: str, model: str, images: str) -> None:
     check_apart(out, images)
+    check_maps_regions(open_trained(model))
     exporter = exporter_for(open_trained(model).first_model().labels)
     check_destination(out, RegionManifest.KIND, names=(PREDICTIONS, *exporter.region_files))

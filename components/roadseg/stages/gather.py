@@ -3,7 +3,7 @@
 import logging
 
 from roadseg import storage
-from roadseg.artifacts.trained import open_trained
+from roadseg.artifacts.trained import check_maps_regions, open_trained
 from roadseg.data.files.listing import find_images
 from roadseg.errors import InputError
 from roadseg.prediction.resolution import check_scales, resolutions_of, unknown_resolution
@@ -27,6 +27,7 @@ def gather(
         raise InputError("Give either --images or an area (area.bbox, area.polygons or area.cities) to map.")
     # A wrong model must fail before any imagery is paid for.
     trained = open_trained(model)
+    check_maps_regions(trained)
     imagery, models_m = trained.first_model().imagery, resolutions_of(trained, settings.predict)
     if images:
         with find_images(images, problems=[]) as files:

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from roadseg import storage
 from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.maps import blocks, open_map, write_map
@@ -39,7 +41,9 @@ def join(shards: Sequence[storage.Uri], out: storage.Uri, settings: EnsembleSett
         files = stack_all(MAPS)
         if any((shard / DISAGREEMENT).is_dir() for own in strips.values() for shard, _ in own):
             stack_all(DISAGREEMENT)
-            write_review(folder, files, (settings or EnsembleSettings()).review_places)
+            write_review(
+                folder, files, (settings or EnsembleSettings()).review_places, len(first.labels.classes)
+            )
         origins = tuple(origin.model_copy(update={"imagery": ""}) for origin in first.origins)
         first.model_copy(update={"maps": files, "part": None, "origins": origins}).write(folder)
     log.info("Joined %d shards", len(ordered))
@@ -96,7 +100,7 @@ def _stack(
                     f"The shards' strips of {name} do not fit together. Predict all from one image."
                 )
             with open_map(path) as strip:
-                for y, x, height, width in blocks(grid):
+                for y, x, height, width in blocks(grid, np.size(strip.read(0, 0, 1, 1)[0])):
                     writer.write(top + y, x, *strip.read(y, x, height, width))
             top += grid.height
     return writer.file

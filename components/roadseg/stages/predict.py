@@ -4,23 +4,24 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from roadseg import storage
 from roadseg.artifacts.destination import check_apart
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import MAPS, VALIDATION, PredictionsManifest, open_maps
+from roadseg.artifacts.predictions import VALIDATION, PredictionsManifest, open_maps
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.schema import Thresholds
-from roadseg.artifacts.trained import open_trained
+from roadseg.artifacts.trained import check_maps_regions, open_trained
 from roadseg.data.files.listing import ImageFile, find_images, image_credits
 from roadseg.errors import InputError
 from roadseg.models.loading import load_predictor
 from roadseg.prediction.ensemble.combining import write_ensemble
-from roadseg.prediction.mapping import write_maps
 from roadseg.prediction.origins import imagery_digest, origin_of
+from roadseg.prediction.predicting import write_predictions
 from roadseg.prediction.requests import MapRequest, image_requests, validation_requests
 from roadseg.prediction.resolution import check_scales, resolutions_of
+from roadseg.prediction.symmetries import allowed_symmetries
 from roadseg.settings.prediction import EnsembleSettings, PredictSettings
 from roadseg.settings.training import Device
 from roadseg.storage import temporary_folder
@@ -45,6 +46,8 @@ def predict(
     trained = open_trained(model)
     if trained.run and dataset:
         raise InputError(f"{model} is a run, whose ensemble is already fitted. Leave --dataset out.")
+    if part:
+        check_maps_regions(trained)
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
         # With a dataset, this is one member of a run, whose first step checked all the members together.
@@ -100,19 +103,25 @@ def _predict_with_model(
         update={"imagery": model.imagery.model_copy(update={"resolution_m": resolution_m})}
     )
     task = task_for(model.labels)
+    settings = request.settings.model_copy(
+        update={"tta": allowed_symmetries(request.settings.tta, model.imagery.upright)}
+    )
     credits = tuple(dict.fromkeys(model.credits + request.credits))
-    empty = PredictionsManifest(maps=(), labels=model.labels, thresholds=model.thresholds, credits=credits)
+    empty = PredictionsManifest(labels=model.labels, thresholds=model.thresholds, credits=credits)
     with storage.local_copy(uri) as local:
-        predictor = load_predictor(local, model.architecture, task.activate, request.device)
+        predictor = load_predictor(local, model.architecture, task.predictor, request.device)
 
-        def write(requests: Sequence[MapRequest], into: Path) -> tuple[str, ...]:
-            return write_maps(requests, predictor, task.outputs, into / MAPS, request.settings, credits)
+        def write(requests: Sequence[MapRequest], into: Path) -> PredictionsManifest:
+            return empty.model_copy(
+                update=write_predictions(task, requests, predictor, into, settings, credits)
+            )
 
         if dataset:
             with validation_requests(dataset, model) as requests:
-                if files := write(requests, folder / VALIDATION):
-                    empty.model_copy(update={"maps": files}).write(folder / VALIDATION)
+                if requests:
+                    write(requests, folder / VALIDATION).write(folder / VALIDATION)
         image_m = request.settings.image_resolution_m
-        files = write(image_requests(request.files, model.imagery, request.part, image_m), folder)
+        written = write(image_requests(request.files, model.imagery, request.part, image_m), folder)
     origins = (origin_of(uri, request.imagery_digest, request.settings),)
-    return empty.model_copy(update={"maps": files, "part": request.part, "origins": origins})
+    suffixes = {name: PurePosixPath(file).suffix for name, file in request.files if model.labels.table}
+    return written.model_copy(update={"suffixes": suffixes, "part": request.part, "origins": origins})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.report import Metrics, ReportManifest
+from roadseg.artifacts.report import Metrics, ReportManifest, TaskMetrics
 from roadseg.report.inputs import open_inputs
 from roadseg.report.table import REPORTS
 from roadseg.settings.graph import GraphSettings
@@ -20,7 +20,7 @@ def report(
     out: Uri,
     export: ExportSettings,
     graph: GraphSettings,
-) -> Metrics:
+) -> Metrics | TaskMetrics:
     """`models` and `predictions` are the members', in the ensemble's order."""
     with (
         new_artifact(out, ReportManifest.KIND) as folder,

@@ -10,7 +10,8 @@ from roadseg.data.dataset.survey import Survey, usual_resolution_m
 from roadseg.data.files import listing
 from roadseg.data.files.archives import unpacked
 from roadseg.data.files.layouts import find_collections
-from roadseg.prediction.resolution import check_scales, model_resolutions, readable_grids
+from roadseg.geo.opening import readable_grids
+from roadseg.prediction.resolution import check_scales, model_resolutions
 from roadseg.settings.run import Settings
 
 

@@ -38,7 +38,9 @@ def train(
 
     check_inputs_survive(out, member.weights_file)
     with new_artifact(out, ModelManifest.KIND) as folder, storage.local_copy(shards) as source:
-        samples = Samples(source, len(manifest.imagery.bands), task_for(manifest.labels))
+        samples = Samples(
+            source, len(manifest.imagery.bands), task_for(manifest.labels), manifest.imagery.upright
+        )
         fitting = Fitting(samples, manifest, member)
         if fitting.is_classifier:
             fitted = fitting.classifier(folder)

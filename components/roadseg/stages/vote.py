@@ -1,13 +1,21 @@
 """Combine submission CSVs by vote, as `roadseg ensemble` does when it is given those in place of maps."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 
 from roadseg import storage
 from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.publishing import new_file
+from roadseg.boxes.submission import write_boxes
+from roadseg.data.tables.sheet import is_csv
 from roadseg.errors import InputError
+from roadseg.messages import require_same
+from roadseg.overlapping.submission import write_class_votes
+from roadseg.prediction.ensemble.means import mean_box
 from roadseg.prediction.ensemble.shares import as_shares
-from roadseg.roads.submissions.table import is_submission
+from roadseg.prediction.sources import kind_of_predictions, open_predictions
 from roadseg.roads.submissions.voting import write_votes
 from roadseg.settings.prediction import EnsembleSettings
 
@@ -22,10 +30,30 @@ def vote(
     threshold: float = MAJORITY,
     sample_submission: str | None = None,
 ) -> None:
-    """Write a CSV by weighted vote: road needs more than `threshold` of the files' total weight."""
-    if others := [str(uri) for uri in submissions if not is_submission(uri)]:
+    """Write a CSV by weighted vote: a label needs more than `threshold` of the files' total weight.
+
+    Boxes are averaged.
+    """
+    if others := [str(uri) for uri in submissions if not is_csv(uri)]:
         raise InputError(f"{others[0]} is not a CSV, so it cannot vote. Make one with `roadseg export`.")
     check_inputs_survive(out, *submissions, sample_submission)
     with new_file(out) as path:
         shares = as_shares(settings.weights, len(submissions))
-        write_votes(path, submissions, shares, threshold, sample_submission)
+        kind = kind_of_predictions(submissions[0])
+        if kind is None:
+            write_votes(path, submissions, shares, threshold, sample_submission)
+        elif kind == "overlapping":
+            write_class_votes(path, submissions, shares, threshold, sample_submission)
+        else:
+            _write_mean_boxes(path, submissions, shares, sample_submission)
+
+
+def _write_mean_boxes(
+    path: Path, submissions: Sequence[storage.Uri], shares: Sequence[float], sample: str | None
+) -> None:
+    with ExitStack() as stack:
+        members = [stack.enter_context(open_predictions(uri)) for uri in submissions]
+    first, voters = members[0], list(zip(members, shares, strict=True))
+    for member in members:
+        require_same("boxes", (first.source, first.names), (member.source, list(member.boxes)))
+    write_boxes(path, replace(first, boxes={name: mean_box(name, voters) for name in first.names}), sample)

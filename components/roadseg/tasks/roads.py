@@ -1,4 +1,4 @@
-"""Roads: one class with soft labels, and is scored by patch and by pixel."""
+"""Roads: one class with soft labels, scored by patch and by pixel."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -7,7 +7,9 @@ import numpy as np
 
 from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.dataset import Sample
-from roadseg.models.predictor import sigmoid
+from roadseg.artifacts.model import Architecture
+from roadseg.artifacts.schema import Thresholds
+from roadseg.models.predictor import Logits, Predictor, sigmoid_maps
 from roadseg.roads import metrics
 from roadseg.roads.member_weights import fit_weights
 from roadseg.settings.training import Member
@@ -18,10 +20,15 @@ if TYPE_CHECKING:
 
 
 class RoadTask(Task):
+    score_name = "IoU"
     interpolates_targets = True
-    default_thresholds = metrics.DEFAULT_THRESHOLDS
 
-    activate = staticmethod(sigmoid)
+    @property
+    def default_thresholds(self) -> Thresholds:
+        return metrics.DEFAULT_THRESHOLDS
+
+    def predictor(self, logits_of: Logits, architecture: Architecture) -> Predictor:
+        return sigmoid_maps(logits_of, architecture)
 
     def encode(self, sample: Sample) -> Bytes:
         """Two channels of 0..255: the road's coverage, and whether the pixel counts."""
@@ -32,7 +39,7 @@ class RoadTask(Task):
         return Sample(image, np.array(targets[..., 0]), targets[..., 1] > 127)
 
     def loss(self, member: Member) -> "keras.losses.Loss":
-        from roadseg.tasks.road_loss import RoadLoss
+        from roadseg.tasks.losses import RoadLoss
 
         return RoadLoss(member)
 

@@ -3,9 +3,17 @@
 from roadseg.artifacts.schema import LabelSchema
 from roadseg.errors import InputError
 from roadseg.tasks.base import Task
+from roadseg.tasks.boxes import BoxTask
+from roadseg.tasks.classes import ClassTask
+from roadseg.tasks.overlapping import OverlapTask
 from roadseg.tasks.roads import RoadTask
 
-TASKS: dict[str, type[Task]] = {"roads": RoadTask}
+TASKS: dict[str, type[Task]] = {
+    "roads": RoadTask,
+    "classes": ClassTask,
+    "overlapping": OverlapTask,
+    "boxes": BoxTask,
+}
 
 
 def task_for(labels: LabelSchema) -> Task:

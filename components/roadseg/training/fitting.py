@@ -40,8 +40,8 @@ class Fitting:
 
     @property
     def architecture(self) -> Architecture:
-        chosen = self.member.model_dump(include=set(Architecture.model_fields))
-        return Architecture(**chosen, bands=self.samples.bands, outputs=self.samples.task.outputs)
+        chosen = self.member.model_dump(include={"net", "decoder", "attention", "scale", "grey", "precision"})
+        return Architecture(**chosen | self.samples.task.head(self.member), bands=self.samples.bands)
 
     @property
     def is_classifier(self) -> bool:
@@ -70,6 +70,7 @@ class Fitting:
     ) -> Fitted:
         on_gpu = backend.start(device)
         from roadseg.models.saving import save_network
+        from roadseg.training.box_loader import BoxLoader
         from roadseg.training.events import write_events
         from roadseg.training.learner import Learner
         from roadseg.training.loader import DataLoader
@@ -78,14 +79,17 @@ class Fitting:
         member, policy = self.member, backend.precision_policy(self.member.precision, on_gpu)
         log.info("Training %s on the %s in %s", member.net, "GPU" if on_gpu else "CPU", policy)
         learner = Learner(member, self.architecture, self.samples.task, policy, on_gpu)
-        loaders = {role: DataLoader(self.samples, shards, member) for role, shards in self.phases.items()}
+        loader = {"maps": DataLoader, "boxes": BoxLoader}[self.samples.task.predicts]
+        loaders = {role: loader(self.samples, shards, member) for role, shards in self.phases.items()}
         store = Checkpoints(checkpoints, self._checkpoint_key(policy)) if checkpoints else None
         score = partial(self._validation_iou, learner.predict) if self.validation else None
         live_logs = partial(write_events, store.folder if store else folder)
-        training = Training(learner, member, loaders, score, store, started, live_logs)
+        training = Training(
+            learner, member, loaders, score, store, started, live_logs, self.samples.task.score_name
+        )
         history, kept_epoch = training.run()
         save_network(
-            learner.network, self.architecture, self.samples.task.activate, folder, loaders["main"].images()
+            learner.network, self.architecture, self.samples.task.predictor, folder, loaders["main"].images()
         )
         write_events(folder, history)
         return Fitted(learner.predict, tuple(history), kept_epoch, store, *training.steps)

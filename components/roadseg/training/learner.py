@@ -8,7 +8,7 @@ import numpy as np
 
 from roadseg.artifacts.model import Architecture
 from roadseg.models.build import build_network
-from roadseg.models.predictor import Predictor, predict_with
+from roadseg.models.predictor import Predictor
 from roadseg.models.pretrained import load_encoder_weights
 from roadseg.models.running import keras_logits, memory_errors, pad_single_batch
 from roadseg.settings.training import Member
@@ -34,9 +34,7 @@ class Learner:
         self.network.compile(self._adam, task.loss(member))
         # Under float16 this is a loss-scaling wrapper around Adam.
         self.network.optimizer.build(self.network.trainable_variables)
-        self.predict: Predictor = partial(
-            predict_with, partial(keras_logits, self.network, on_gpu), task.activate, member.scale
-        )
+        self.predict: Predictor = task.predictor(partial(keras_logits, self.network, on_gpu), architecture)
 
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._adam.learning_rate = learning_rate

@@ -5,7 +5,7 @@ import math
 import statistics
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from roadseg.artifacts.dataset import Role
 from roadseg.artifacts.model import Epoch
 from roadseg.errors import RoadsegError
 from roadseg.settings.training import Member
-from roadseg.training.loader import DataLoader
+from roadseg.training.loader import Loader
 from roadseg.training.schedule import Phase, Progress
 
 if TYPE_CHECKING:
@@ -30,13 +30,14 @@ log = logging.getLogger(__name__)
 class Training:
     learner: "Learner"
     member: Member
-    loaders: dict[Role, DataLoader]
+    loaders: Mapping[Role, Loader]
     """One for each phase, in order."""
     validation_iou: Callable[[], float] | None
     checkpoints: Checkpoints | None
     started: float
     """When the time limit began to count."""
     after_epoch: Callable[[list[Epoch]], None] = lambda history: None
+    score_name: str = "IoU"
 
     def __post_init__(self) -> None:
         member = self.member
@@ -106,7 +107,7 @@ class Training:
 
         line = f"{phase.role} data, epoch {progress.epoch}/{phase.epochs}: loss {epoch.loss:.4f}"
         if epoch.validation_iou is not None:
-            line += f", validation IoU {epoch.validation_iou:.4f}"
+            line += f", validation {self.score_name} {epoch.validation_iou:.4f}"
         if len(losses) < phase.epoch_steps:
             line += f", cut to {len(losses)} of {phase.epoch_steps} steps by the time limit"
         log.info("%s, %.0f s", line, epoch.seconds, extra=self._bar(0))

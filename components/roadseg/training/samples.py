@@ -12,6 +12,7 @@ class Samples(NamedTuple):
     folder: Path
     bands: int
     task: Task
+    upright: bool = False
 
     def original(self, shard: Shard) -> Sample:
         return self.task.decode(*split_targets(open_versions(self.folder, shard)[0], self.bands))

@@ -26,7 +26,7 @@ TYPES = {
     "LIST": list,
     "STRUCT": dict,
 }
-PATHS = ("data", "labels", "additional", "test", "model", "images", "out", "work")
+PATHS = ("data", "labels", "classes", "additional", "test", "model", "images", "out", "work")
 """The parameters that name files."""
 
 

@@ -11,11 +11,14 @@ from roadseg_pipelines.commands.options import (
     ModelResolution,
     Out,
     settings_from,
+    with_classes,
     with_resolutions,
 )
 
 if TYPE_CHECKING:
     import kfp
+
+    from roadseg.settings.scopes import Scope
 
 app = typer.Typer()
 
@@ -40,6 +43,22 @@ def _connect(host: str, token: str | None, token_file: str | None, namespace: st
     return connect(host, token=token, token_file=token_file, namespace=namespace)
 
 
+def _check_settings(scope: "Scope", preset: str, config: str | None, assignments: list[str]) -> None:
+    """Refuse settings that suit no task. The files that show the task may be open only to the pods."""
+    from roadseg.errors import InputError
+    from roadseg.settings.tasks import LABELS_OF
+
+    refusals = []
+    for task in (None, *LABELS_OF):
+        try:
+            settings_from(scope, preset, config, assignments, task)
+        except InputError as error:
+            refusals.append(error)
+        else:
+            return
+    raise refusals[0]
+
+
 def _report(client: "kfp.Client", run_id: str, wait: bool, *, table: bool = False) -> None:
     from roadseg.errors import RoadsegError
     from roadseg_pipelines.cluster import runs
@@ -62,9 +81,8 @@ def _report(client: "kfp.Client", run_id: str, wait: bool, *, table: bool = Fals
 def submit(
     host: Host,
     data: Annotated[str | None, _text("URI", "Training pairs: a folder or zip in a bucket.")] = None,
-    labels: Annotated[
-        str | None, _text("URI", "Roads as a vector or raster file, if data has no masks.")
-    ] = None,
+    labels: Annotated[str | None, _text("URI", "Vectors, a raster or a CSV, if data has no masks.")] = None,
+    classes: Annotated[str | None, _text("URI", "A table of exclusive classes.")] = None,
     additional: Annotated[str | None, _text("URI", "More pairs, trained on first.")] = None,
     test: Annotated[str | None, _text("URI", "Images to predict after training.")] = None,
     out: Annotated[str | None, _text("URI", "Bucket folder for the results. `download` needs it.")] = None,
@@ -106,12 +124,13 @@ def submit(
 
     # A bad setting fails here, before any pod starts.
     assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    settings_from(REGION if model else RUN, preset or "default", config, assignments)
+    _check_settings(REGION if model else RUN, preset or "default", config, with_classes(assignments, classes))
     if gpu_count is not None:
         asks_for_gpu(str(gpu_count), "")
     given = {
         "data": data,
         "labels": labels,
+        "classes": classes,
         "additional": additional,
         "test": test,
         "out": out,

@@ -7,10 +7,12 @@ import typer
 from roadseg.errors import InputError
 from roadseg_pipelines.commands.options import (
     Assignments,
+    Classes,
     Config,
     Out,
     Preset,
     settings_from,
+    with_classes,
     with_flags,
 )
 
@@ -29,7 +31,8 @@ def _area(name: str, metavar: str, help_text: str) -> Any:
 def fetch(
     out: Annotated[str | None, _files("Where to write: a local path, gs:// or s3://.")] = None,
     data: Annotated[str | None, _files("Folder or zip of images and labels, an image, or a dataset.")] = None,
-    labels: Annotated[str | None, _files("Masks or a vector file, if they are not in --data.")] = None,
+    labels: Annotated[str | None, _files("Masks, vectors or a CSV, if they are not in --data.")] = None,
+    classes: Classes = None,
     additional: Annotated[str | None, _files("More pairs, to train on before --data.")] = None,
     bbox: Annotated[str | None, _area("--bbox", "W,S,E,N", "A box, in degrees.")] = None,
     polygons: Annotated[str | None, _area("--area", "FILE", "Polygons to fetch from.")] = None,
@@ -51,6 +54,7 @@ def fetch(
     assignments: Assignments = None,
 ) -> None:
     """Check your images and labels, or fetch an area, and write a dataset."""
+    from roadseg.data.labels.schema import task_of
     from roadseg.settings.scopes import FETCH, FETCH_WHOLE
 
     flags = {
@@ -66,7 +70,13 @@ def fetch(
         "osm_file": osm_file,
     }
     assignments = with_flags(assignments, {f"area.{key}": value for key, value in flags.items()})
-    settings = settings_from(FETCH_WHOLE if whole else FETCH, preset, config, assignments)
+    settings = settings_from(
+        FETCH_WHOLE if whole else FETCH,
+        preset,
+        config,
+        with_classes(assignments, classes),
+        task_of(data, labels),
+    )
     if (whole or dry_run) and not settings.area.requested:
         raise InputError("These options are for fetching an area. Name one with --bbox, --area or --cities.")
     if whole and (data or labels or additional):

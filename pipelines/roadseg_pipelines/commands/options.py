@@ -20,6 +20,9 @@ Assignments = Annotated[
 RunPreset = Annotated[
     str | None, typer.Option("--preset", metavar="NAME", help="Recipe. A RUN's own settings are the default.")
 ]
+Classes = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A table of exclusive classes, with name and id or color.")
+]
 ModelResolution = Annotated[
     str | None,
     typer.Option(metavar="METRES", help="Ground size of a training pixel, if the model does not know it."),
@@ -31,12 +34,13 @@ ImageResolution = Annotated[
 
 
 def settings_from(
-    scope: "Scope", preset: str, config: str | None, assignments: list[str] | None
+    scope: "Scope", preset: str, config: str | None, assignments: list[str] | None, task: str | None = None
 ) -> "Settings":
+    """`task` is that of the command's inputs, if they show one."""
     # Commands import what they need when called, which keeps `roadseg --help` quick.
     from roadseg.settings.loading import load_settings
 
-    settings = load_settings(preset, config, assignments or ())
+    settings = load_settings(preset, config, assignments or (), task=task)
     scope.check(settings, assignments or ())
     return settings
 
@@ -55,3 +59,7 @@ def with_flags(assignments: list[str] | None, flags: Mapping[str, object]) -> li
 
 def with_resolutions(assignments: list[str] | None, model: str | None, image: str | None) -> list[str]:
     return with_flags(assignments, {"predict.model_resolution_m": model, "predict.image_resolution_m": image})
+
+
+def with_classes(assignments: list[str] | None, classes: str | None) -> list[str]:
+    return with_flags(assignments, {"data.classes": classes})

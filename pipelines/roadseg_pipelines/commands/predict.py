@@ -2,14 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from roadseg.errors import InputError
 from roadseg_pipelines.commands.options import (
     Assignments,
+    Classes,
     Config,
     ImageResolution,
     ModelResolution,
@@ -63,7 +65,7 @@ def predict(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Map the road probability of every pixel."""
+    """Map each class's probability at every pixel, or find each image's box."""
     from roadseg.artifacts.trained import open_trained
     from roadseg.prediction.bands import check_bands
     from roadseg.prediction.resolution import resolutions_of
@@ -103,7 +105,8 @@ def ensemble(
     assignments: Assignments = None,
 ) -> None:
     """Average several predictions, or let submission CSVs vote."""
-    from roadseg.roads.submissions.table import is_submission
+    from roadseg.data.tables.sheet import is_csv
+    from roadseg.prediction.sources import kind_of_predictions
     from roadseg.settings.layers import assigned_keys
     from roadseg.settings.scopes import ENSEMBLE, VOTE
     from roadseg.stages.ensemble import ensemble
@@ -117,12 +120,18 @@ def ensemble(
         "export.threshold": threshold,
         "export.sample_submission": sample_submission,
     }
-    votes, assignments = any(map(is_submission, sources)), with_flags(assignments, flags)
+    votes, assignments = any(map(is_csv, sources)), with_flags(assignments, flags)
     if not votes and (threshold is not None or sample_submission):
         raise InputError("--threshold and --sample-submission are for CSVs. For maps, give them to export.")
     if votes and dataset:
         raise InputError("--dataset is for maps, as a CSV has no validation maps. Leave it out.")
-    settings = settings_from(VOTE if votes else ENSEMBLE, preset, config, assignments)
+    settings = settings_from(
+        VOTE if votes else ENSEMBLE,
+        preset,
+        config,
+        assignments,
+        None if votes else kind_of_predictions(sources[0]),
+    )
     if votes:
         # The threshold of a preset or file is for probabilities, and not a share of votes.
         given = settings.export.threshold if "export.threshold" in assigned_keys(assignments) else None
@@ -142,7 +151,10 @@ def ensemble(
 @app.command()
 def evaluate(
     predictions: Predictions,
-    labels: Annotated[str, typer.Option(metavar="PATH", help="Masks, a label raster or a vector file.")],
+    labels: Annotated[
+        str, typer.Option(metavar="PATH", help="Masks, vectors, or a CSV of run lengths or boxes.")
+    ],
+    classes: Classes = None,
     threshold: Annotated[
         float | None, typer.Option(metavar="T", help="For patch means and pixels. Default: the tuned ones.")
     ] = None,
@@ -154,20 +166,25 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Score predictions against labels."""
+    from roadseg.data.labels.schema import task_of
     from roadseg.settings.scopes import EVALUATE
     from roadseg.stages.evaluate import evaluate
     from roadseg_pipelines.form import settings_for
 
-    flags = {"export.threshold": threshold, "export.pixel_threshold": threshold}
+    flags = {"export.threshold": threshold, "export.pixel_threshold": threshold, "data.classes": classes}
     scope = EVALUATE if graph else EVALUATE.without("graph", command="evaluate --no-graph")
     settings = settings_for(
-        predictions, config or "", with_flags(assignments, flags), scope=scope, preset=preset
+        predictions,
+        config or "",
+        with_flags(assignments, flags),
+        scope=scope,
+        preset=preset,
+        task=task_of(None, labels),
     )
     scores = evaluate(
         predictions, labels, settings.export, settings.data, settings.graph if graph else None, subset=subset
     )
-    table = "\n".join(f"{name:<16} {round(value, 4)}" for name, value in scores.items())
-    typer.echo(json.dumps(scores) if as_json else table)
+    typer.echo(json.dumps(scores) if as_json else "\n".join(_score_lines(scores)))
 
 
 @app.command()
@@ -185,18 +202,33 @@ def export(
     images: Annotated[
         str | None, typer.Option(metavar="PATH", help="For a CSV: its images, for names, sizes and places.")
     ] = None,
-    size: Annotated[str | None, typer.Option(metavar="WxH", help="For a CSV: every image's size.")] = None,
+    size: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WxH", help="For a CSV: every image's size. For overlapping labels: the submission's."
+        ),
+    ] = None,
+    road_class: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Export this one of the exclusive classes as roads.")
+    ] = None,
+    classes: Classes = None,
     preset: RunPreset = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Write predictions as a submission CSV, masks or a road graph."""
+    """Write predictions as a submission CSV, masks, polygons or a road graph."""
+    from roadseg.data.labels.schema import mask_schema
     from roadseg.settings.scopes import EXPORT, export_scope
     from roadseg.stages.export import export
     from roadseg_pipelines.form import settings_for
 
     key = "export.threshold" if format == Format.csv else "export.pixel_threshold"
-    flags = {key: threshold, "export.sample_submission": sample_submission}
+    flags = {
+        key: threshold,
+        "export.sample_submission": sample_submission,
+        "export.road_class": road_class,
+        "data.classes": classes,
+    }
     assignments = with_flags(assignments, flags)
     settings = settings_for(predictions, config or "", assignments, scope=EXPORT, preset=preset)
     export_scope(format.value, settings).check(settings, assignments)
@@ -204,8 +236,27 @@ def export(
     if sides and not 1 <= min(sides) <= max(sides) <= MAX_CSV_SIDE_PX:
         raise InputError(f"--size cannot be {size}: each side must be from 1 to {MAX_CSV_SIDE_PX:,} pixels.")
     shape = (sides[1], sides[0]) if sides else None
-    export(predictions, out, format.value, settings.export, settings.graph, images=images, size=shape)
+    export(
+        predictions,
+        out,
+        format.value,
+        settings.export,
+        settings.graph,
+        images=images,
+        size=shape,
+        known=mask_schema(settings.data),
+    )
     typer.echo(out)
+
+
+def _score_lines(scores: dict[str, Any], indent: str = "") -> Iterator[str]:
+    """A confusion matrix is left to --json."""
+    for name, value in scores.items():
+        if isinstance(value, dict):
+            yield name
+            yield from _score_lines(value, "  ")
+        elif not isinstance(value, list):
+            yield f"{indent + name:<16} {'none' if value is None else round(value, 4)}"
 
 
 def _two_numbers(flag: str, text: str | None, separator: str, example: str) -> tuple[int, int] | None:

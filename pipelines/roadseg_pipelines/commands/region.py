@@ -102,8 +102,9 @@ def deliver(
     assignments: Assignments = None,
 ) -> None:
     """Trace the roads of a region's maps, and write both into one folder."""
+    from roadseg.prediction.sources import kind_of_predictions
     from roadseg.settings.scopes import DELIVER
     from roadseg.stages.deliver import deliver
 
-    settings = settings_from(DELIVER, preset, config, assignments)
+    settings = settings_from(DELIVER, preset, config, assignments, kind_of_predictions(predictions))
     deliver(predictions, out, settings.export, settings.graph)

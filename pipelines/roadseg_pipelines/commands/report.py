@@ -32,10 +32,11 @@ def report(
     assignments: Assignments = None,
 ) -> None:
     """Score a run on its validation images: metrics.json, report.html and predictions.pdf."""
+    from roadseg.prediction.sources import kind_of_predictions
     from roadseg.settings.scopes import RUN
 
     # It takes the same settings as `assemble`, which records them all in the RUN.
-    settings = settings_from(RUN, preset, config, assignments)
+    settings = settings_from(RUN, preset, config, assignments, kind_of_predictions(ensemble))
     from roadseg.stages.report import report
 
     metrics = report(dataset, images, model, predictions, ensemble, out, settings.export, settings.graph)
@@ -55,9 +56,10 @@ def assemble(
     assignments: Assignments = None,
 ) -> None:
     """Gather the steps' outputs into a RUN folder, with its submission files."""
+    from roadseg.prediction.sources import kind_of_predictions
     from roadseg.settings.scopes import RUN
 
-    settings = settings_from(RUN, preset, config, assignments)
+    settings = settings_from(RUN, preset, config, assignments, kind_of_predictions(ensemble))
     from roadseg.stages.assemble import assemble
 
     assemble(report, model, predictions, ensemble, settings, out)

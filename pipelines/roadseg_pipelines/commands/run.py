@@ -7,12 +7,14 @@ import typer
 
 from roadseg_pipelines.commands.options import (
     Assignments,
+    Classes,
     Config,
     ImageResolution,
     ModelResolution,
     Out,
     Preset,
     settings_from,
+    with_classes,
     with_resolutions,
 )
 
@@ -20,7 +22,12 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 Data = Annotated[str | None, typer.Option(metavar="PATH", help="Folder or zip of images beside their masks.")]
-Labels = Annotated[str | None, typer.Option(metavar="FILE", help="Vector or raster labels for --data.")]
+Labels = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="Labels for --data: vectors, a raster, or a CSV of run lengths or boxes."
+    ),
+]
 Additional = Annotated[str | None, typer.Option(metavar="PATH", help="More pairs, trained on before --data.")]
 Test = Annotated[str | None, typer.Option(metavar="PATH", help="Images to predict: a file, zip or folder.")]
 
@@ -41,6 +48,7 @@ def run(
     out: Out,
     data: Data = None,
     labels: Labels = None,
+    classes: Classes = None,
     additional: Additional = None,
     test: Test = None,
     model_resolution: ModelResolution = None,
@@ -50,11 +58,12 @@ def run(
     assignments: Assignments = None,
 ) -> None:
     """Train an ensemble and predict the test images. A repeat redoes only what failed or changed."""
+    from roadseg.data.labels.schema import task_of
     from roadseg.settings.scopes import RUN
     from roadseg_pipelines.local import runs
 
     assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    settings = settings_from(RUN, preset, config, assignments)
+    settings = settings_from(RUN, preset, config, with_classes(assignments, classes), task_of(data, labels))
     runs.run(settings, out=out, data=data, labels=labels, additional=additional, test=test)
     _print_run(out)
 
@@ -76,7 +85,8 @@ def region(
 ) -> None:
     """Map a whole region with a trained run: GeoTIFFs and a road graph."""
     from roadseg import storage
-    from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, PREDICTIONS
+    from roadseg.artifacts.region import GEOJSON, GEOPACKAGE, POLYGONS, PREDICTIONS
+    from roadseg.artifacts.run import MASKS
     from roadseg_pipelines.form import settings_for
     from roadseg_pipelines.local.runs import map_region
 
@@ -84,13 +94,16 @@ def region(
     settings = settings_for(model, config or "", assignments)
     map_region(settings, model=model, out=out, images=images, shards=shards)
     typer.echo(f"Maps:  {storage.join(out, PREDICTIONS)}")
-    typer.echo(f"Roads: {storage.join(out, GEOJSON)} and {GEOPACKAGE}")
+    if storage.exists(roads := storage.join(out, GEOJSON)):
+        typer.echo(f"Roads: {roads} and {GEOPACKAGE}")
+    _print_existing(out, {"Masks": MASKS, "Shapes": POLYGONS})
 
 
 @app.command()
 def fingerprint(
     data: Data = None,
     labels: Labels = None,
+    classes: Classes = None,
     additional: Additional = None,
     test: Test = None,
     model_resolution: ModelResolution = None,
@@ -100,11 +113,12 @@ def fingerprint(
     assignments: Assignments = None,
 ) -> None:
     """Check a request, and print the settings and digests that key each step."""
+    from roadseg.data.labels.schema import task_of
     from roadseg.settings.scopes import RUN
     from roadseg.stages.fingerprint import fingerprint
 
     assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    settings = settings_from(RUN, preset, config, assignments)
+    settings = settings_from(RUN, preset, config, with_classes(assignments, classes), task_of(data, labels))
     jobs = fingerprint(
         settings, data=data or "", labels=labels or "", additional=additional or "", test=test or ""
     )
@@ -113,13 +127,22 @@ def fingerprint(
 
 def _print_run(out: str) -> None:
     from roadseg import storage
-    from roadseg.artifacts.report import METRICS, PAGE, Metrics
-    from roadseg.artifacts.run import SUBMISSION
+    from roadseg.artifacts.report import METRICS, PAGE, read_metrics
+    from roadseg.artifacts.run import MASKS, SUBMISSION
 
-    metrics = Metrics.model_validate_json(storage.read_bytes(storage.join(out, METRICS)))
+    metrics = read_metrics(storage.read_bytes(storage.join(out, METRICS)))
     for warning in metrics.warnings:
         log.warning("Warning: %s", warning)
-    if metrics.patch_f1 is not None:
-        typer.echo(f"Patch F1 on {metrics.validation_images} validation images: {metrics.patch_f1:.3f}")
-    typer.echo(f"CSV:    {storage.join(out, SUBMISSION)}")
+    title, score = metrics.headline
+    if score is not None:
+        typer.echo(f"{title} on {metrics.validation_images} validation images: {score:.3f}")
+    _print_existing(out, {"CSV": SUBMISSION, "Masks": MASKS})
     typer.echo(f"Report: {storage.join(out, PAGE)}")
+
+
+def _print_existing(out: str, names: dict[str, str]) -> None:
+    from roadseg import storage
+
+    for title, name in names.items():
+        if storage.exists(uri := storage.join(out, name)):
+            typer.echo(f"{title + ':':<7} {uri}")

@@ -19,10 +19,12 @@ def augment(
     assignments: Assignments = None,
 ) -> None:
     """Split a dataset and warp its training images."""
+    from roadseg.artifacts.dataset import DatasetManifest
     from roadseg.settings.scopes import AUGMENT
     from roadseg.stages.augment import augment
 
-    augment(dataset, out, settings_from(AUGMENT, preset, config, assignments).augment)
+    task = DatasetManifest.read(dataset).labels.kind
+    augment(dataset, out, settings_from(AUGMENT, preset, config, assignments, task).augment)
 
 
 @app.command()
@@ -43,10 +45,11 @@ def train(
     """Train one member of the ensemble."""
     from roadseg import storage
     from roadseg.artifacts.publishing import WORK
+    from roadseg.artifacts.shards import ShardsManifest
     from roadseg.settings.scopes import TRAIN
     from roadseg.stages.train import train
 
-    settings = settings_from(TRAIN, preset, config, assignments)
+    settings = settings_from(TRAIN, preset, config, assignments, ShardsManifest.read(shards).labels.kind)
     if member >= len(settings.members):
         raise InputError(
             f"--member is {member}, but the members are numbered 0 to {len(settings.members) - 1}."

@@ -10,7 +10,7 @@ from tests.servers import maps
 from tests.servers.town import Town
 
 from roadseg.data.area.fetching import fetch_pairs
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.resampling import resampled
 from roadseg.geo.scene import open_scene

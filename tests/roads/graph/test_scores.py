@@ -8,7 +8,7 @@ import pytest
 import shapely
 from tests.roads.graph.drawn import HeldMap, placed_grid
 
-from roadseg.data.labels.reading import open_labels
+from roadseg.data.labels.opening import open_labels
 from roadseg.data.labels.road_shapes import Roads
 from roadseg.geo.grid import LON_LAT, Grid
 from roadseg.geo.opening import open_raster

@@ -1,10 +1,10 @@
 import pytest
 
+from roadseg.data.tables.ids import image_ids
+from roadseg.data.tables.run_length import table_edges
+from roadseg.data.tables.submission import read_table
 from roadseg.errors import InputError
-from roadseg.roads.submissions.ids import image_ids
 from roadseg.roads.submissions.patches import patch_grids
-from roadseg.roads.submissions.run_length import table_edges
-from roadseg.roads.submissions.table import read_table
 
 CLEAN = "id,prediction\n007_0_0,1\n007_0_16,0\n007_16_0,1\n007_16_16,1\n"
 FORMS = {

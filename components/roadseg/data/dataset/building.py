@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 from roadseg.artifacts.dataset import DatasetManifest, Role, remove_sample
 from roadseg.artifacts.manifest import kind_of
+from roadseg.artifacts.schema import ROADS, LabelSchema
 from roadseg.data.dataset import grouping, summary
 from roadseg.data.dataset.earlier import conflicts, copy_items
 from roadseg.data.dataset.findings import Findings
 from roadseg.data.dataset.pairing import Pair, find_pairs
 from roadseg.data.dataset.survey import Survey, declared_imagery, measured_imagery, survey, usual_resolution_m
-from roadseg.data.dataset.tiling import Tile, Tiler, tile_counts
+from roadseg.data.dataset.tiling import Cutting, Tile, Tiler
 from roadseg.data.files.layouts import origin_of
 from roadseg.data.labels.reading import Labels
+from roadseg.data.labels.schema import mask_schema
 from roadseg.errors import InputError
 from roadseg.geo.imagery import Imagery
 from roadseg.settings.data import DataSettings
@@ -51,15 +53,16 @@ def build_dataset(
 ) -> None:
     findings = Findings()
     earlier = {s: DatasetManifest.read(s.root) for s in sources if _is_dataset(s)}
-    images = _survey([source for source in sources if source not in earlier], settings, findings)
-    imagery = _choose_imagery(images, earlier, settings)
-    tiles = _cut(folder, images, imagery, settings, findings)
+    labels = _declared_schema(sources, earlier, settings)
+    images = _survey([source for source in sources if source not in earlier], settings, labels, findings)
+    imagery = _choose_imagery(images, earlier, settings, labels)
+    tiles = _cut(folder, images, imagery, labels, settings, findings)
     for source, manifest in earlier.items():
         findings.problems += conflicts(source.root, manifest.imagery, source.role, imagery, settings)
         with findings.noting_problems():
             tiles += copy_items(source.root, manifest, source.role, folder)
     tiles.sort(key=lambda tile: tile.item.role != "main")
-    _check_whole(tiles, images, sources, settings, findings)
+    _check_whole(tiles, images, sources, labels, settings, findings)
     findings.raise_problems()
     if check_only:
         return
@@ -78,19 +81,18 @@ def build_dataset(
         *(origin.credit for image in images if (origin := origin_of(image.pair.image))),
         *(credit for source in sources for credit in earlier.get(source, source).credits),
     ]
-    main_set = next((image.pair.labels.whole_set for image in images if image.role == "main"), None)
-    schemas = [m.labels for source, m in earlier.items() if source.role == "main"]
+    main = next((image.pair.labels for image in images if image.role == "main"), None)
     manifest = DatasetManifest(
         items=tuple(items),
         imagery=imagery,
-        labels=main_set.schema() if main_set else schemas[0],
+        labels=main.schema() if main else labels,
         credits=tuple(dict.fromkeys(filter(None, credits))),
         digest=content.hexdigest(),
     )
     dropped = dict(count for source in sources for count in source.dropped)
-    features = main_set.features() if main_set else {}
+    features = main.whole_set.features() if main else {}
     summary.write_summary(folder, manifest, findings.left_out, dropped, duplicates, features)
-    summary.write_contact_sheet(folder, items)
+    summary.write_contact_sheet(folder, items, manifest.labels)
     manifest.write(folder)
 
 
@@ -101,14 +103,37 @@ def _is_dataset(source: Source) -> bool:
     return found
 
 
-def _survey(sources: Sequence[Source], settings: DataSettings, findings: Findings) -> list[Surveyed]:
+def _declared_schema(
+    sources: Sequence[Source], earlier: dict[Source, DatasetManifest], settings: DataSettings
+) -> LabelSchema:
+    """That of the main data, which comes first. The other sources must agree with it."""
+    first = sources[0]
+    labels = first.labels.declared if first.labels else mask_schema(settings)
+    if first in earlier:
+        labels = labels if settings.classes else earlier[first].labels
+    for source, manifest in earlier.items():
+        _check_meaning(source.root, manifest.labels, labels)
+    return labels
+
+
+def _check_meaning(root: str, own: LabelSchema, wanted: LabelSchema) -> None:
+    if own.meaning != wanted.meaning:
+        raise InputError(
+            f"{root} has labels of {own.meaning}, and this run learns {wanted.meaning}. Leave it out."
+        )
+
+
+def _survey(
+    sources: Sequence[Source], settings: DataSettings, labels: LabelSchema, findings: Findings
+) -> list[Surveyed]:
     pairs: list[tuple[Pair, Role]] = []
     for source in sources:
         with findings.noting_problems():
             own_settings = DataSettings() if source.drawn else settings
             if source.role != "main":  # The labelled area is that of the main data.
                 own_settings = own_settings.model_copy(update={"labelled_area": None})
-            found = find_pairs(source.root, source.labels, own_settings, findings)
+            found = find_pairs(source.root, source.labels, own_settings, labels, findings)
+            _check_meaning(source.root, found[0].labels.declared if found else labels, labels)
             pairs += [(pair, source.role) for pair in found]
     imagery = declared_imagery(settings)
 
@@ -121,22 +146,33 @@ def _survey(sources: Sequence[Source], settings: DataSettings, findings: Finding
 
 
 def _choose_imagery(
-    images: Sequence[Surveyed], earlier: dict[Source, DatasetManifest], settings: DataSettings
+    images: Sequence[Surveyed],
+    earlier: dict[Source, DatasetManifest],
+    settings: DataSettings,
+    labels: LabelSchema,
 ) -> Imagery:
     for source, manifest in earlier.items():
         if source.role == "main":
-            return manifest.imagery
+            return manifest.imagery.model_copy(
+                update={"upright": manifest.imagery.upright or settings.upright}
+            )
     main = [image.survey for image in images if image.role == "main"]
+    if settings.blank_fill is None and labels.kind != ROADS.kind:
+        settings = settings.model_copy(update={"blank_fill": usual_resolution_m(main) is not None})
     return measured_imagery(declared_imagery(settings), [image.survey for image in images], main)
 
 
 def _cut(
-    folder: Path, images: Sequence[Surveyed], imagery: Imagery, settings: DataSettings, findings: Findings
+    folder: Path,
+    images: Sequence[Surveyed],
+    imagery: Imagery,
+    labels: LabelSchema,
+    settings: DataSettings,
+    findings: Findings,
 ) -> list[Tile]:
     additional = [image.survey for image in images if image.role == "additional"]
-    resolution_m = imagery.resolution_m or usual_resolution_m(additional)
-    grids = (image.survey.grid.at_resolution(resolution_m) for image in images)
-    count = sum(math.prod(tile_counts(grid, settings.tile_px)) for grid in grids)
+    cutting = Cutting(labels, imagery.resolution_m or usual_resolution_m(additional), settings.tile_px)
+    count = sum(math.prod(cutting.tile_counts(cutting.view(image.survey.grid))) for image in images)
     if count > MAX_TILES:
         findings.problems.append(
             f"The images would make {count:,} tiles, and the limit is {MAX_TILES:,}. "
@@ -147,7 +183,7 @@ def _cut(
     # A scene's tiles have a pool of their own, as a task that waits for its own pool can block it.
     with thread_pool() as image_pool, thread_pool() as tile_pool:
         block_tiles = grouping.block_tiles(count)
-        tiler = Tiler(folder, imagery, resolution_m, settings.tile_px, block_tiles, tile_pool, findings)
+        tiler = Tiler(folder, imagery, cutting, block_tiles, tile_pool, findings)
         for done, cut in enumerate(image_pool.map(lambda one: tiler.cut(one.pair, one.role), images), 1):
             tiles += cut
             level, progress = logging.DEBUG if done % 500 else logging.INFO, (done, len(images))
@@ -159,6 +195,7 @@ def _check_whole(
     tiles: Sequence[Tile],
     images: Sequence[Surveyed],
     sources: Sequence[Source],
+    labels: LabelSchema,
     settings: DataSettings,
     findings: Findings,
 ) -> None:
@@ -178,12 +215,15 @@ def _check_whole(
     with_masks = {image.role for image in images if not image.pair.labels.are_vectors}
     for role, source in {source.role: source for source in reversed(sources)}.items():
         items = [tile.item for tile in tiles if tile.item.role == role]
-        share = summary.road_share(items) if items else 0
+        share = sum(summary.pooled_shares(items)) if items else 0
         if not items and not findings.problems:
             reasons = "; ".join(findings.left_out)
             findings.problems.append(
                 f"Nothing in {source.root} is left to train on ({reasons}). Check the files."
             )
+        elif labels.kind != ROADS.kind:
+            if items and not share and not findings.problems:
+                findings.problems.append(f"The labels of {source.root} are all empty. Check the files.")
         elif items and not share and not findings.problems:
             findings.problems.append(
                 f"The labels of {source.root} have no road at all. Roads must be 1, or above half of full "

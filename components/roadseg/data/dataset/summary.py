@@ -10,7 +10,9 @@ import numpy as np
 
 from roadseg.arrays import Bytes
 from roadseg.artifacts.dataset import CONTACT_SHEET, SUMMARY, DatasetManifest, Item, read_sample
+from roadseg.artifacts.schema import ROADS, LabelSchema
 from roadseg.data.files.naming import natural_key
+from roadseg.data.labels.painting import painted
 from roadseg.geo.scene import as_rgb
 
 log = logging.getLogger(__name__)
@@ -18,11 +20,12 @@ log = logging.getLogger(__name__)
 SHEET_COLUMNS, SHEET_ROWS = 6, 5
 CELL_PX, CAPTION_PX, GAP_PX = 240, 18, 4
 CAPTION_LETTERS = 32
-ROAD_COLOUR, INVALID_COLOUR = (255, 40, 40), (40, 60, 160)
+INVALID_COLOUR = (40, 60, 160)
 
 
-def road_share(items: Sequence[Item]) -> float:
-    return float(np.average([i.road_share for i in items], weights=[i.height * i.width for i in items]))
+def pooled_shares(items: Sequence[Item]) -> list[float]:
+    shares, sizes = [item.class_shares for item in items], [item.height * item.width for item in items]
+    return list(np.average(shares, axis=0, weights=sizes).tolist())
 
 
 def write_summary(
@@ -38,20 +41,13 @@ def write_summary(
     for role in ("main", "additional"):
         if items := [item for item in manifest.items if item.role == role]:
             groups = len({item.group for item in items})
-            roles[role] = {
-                "items": len(items),
-                "groups": groups,
-                "road_share": round(road_share(items), 4),
-                "items_without_road": sum(not item.road_share for item in items),
-            }
-            log.info(
-                "%s data: %d items in %d groups, %.1f%% road",
-                role.title(),
-                len(items),
-                groups,
-                100 * road_share(items),
+            shares = dict(zip(manifest.labels.names, pooled_shares(items), strict=True))
+            roles[role] = {"items": len(items), "groups": groups} | _label_counts(
+                items, shares, manifest.labels
             )
-    named = {reason: sorted(names, key=natural_key) for reason, names in sorted(left_out.items())}
+            listed = ", ".join(f"{share:.1%} {name}" for name, share in shares.items())
+            log.info("%s data: %d items in %d groups, %s", role.title(), len(items), groups, listed)
+    named = {reason: sorted(names, key=natural_key) for reason, names in sorted(left_out.items()) if names}
     for reason, names in named.items():
         log.warning("Left out %d, such as %s: %s", len(names), names[0], reason)
     if duplicates:
@@ -72,16 +68,23 @@ def write_summary(
     (folder / SUMMARY).write_text(json.dumps(summary, indent=1))
 
 
-def write_contact_sheet(folder: Path, items: Sequence[Item]) -> None:
+def _label_counts(items: Sequence[Item], shares: dict[str, float], labels: LabelSchema) -> dict[str, object]:
+    if labels.kind == ROADS.kind:
+        without = sum(not any(item.class_shares) for item in items)
+        return {"road_share": round(shares["road"], 4), "items_without_road": without}
+    return {"class_shares": {name: round(share, 4) for name, share in shares.items()}}
+
+
+def write_contact_sheet(folder: Path, items: Sequence[Item], labels: LabelSchema) -> None:
     count = min(len(items), SHEET_COLUMNS * SHEET_ROWS)
-    cells = [_cell(folder, items[index * len(items) // count]) for index in range(count)]
+    cells = [_cell(folder, items[index * len(items) // count], labels) for index in range(count)]
     columns = min(count, SHEET_COLUMNS)
     cells += [np.full_like(cells[0], 255)] * (-count % columns)
     sheet = np.vstack([np.hstack(cells[start : start + columns]) for start in range(0, count, columns)])
     (folder / CONTACT_SHEET).write_bytes(cv2.imencode(".jpg", sheet[..., ::-1])[1].tobytes())
 
 
-def _cell(folder: Path, item: Item) -> Bytes:
+def _cell(folder: Path, item: Item, labels: LabelSchema) -> Bytes:
     image, mask, valid = read_sample(folder, item)
     scale = CELL_PX / max(item.height, item.width)
     width, height = (max(round(side * scale), 1) for side in (item.width, item.height))
@@ -90,7 +93,8 @@ def _cell(folder: Path, item: Item) -> Bytes:
         return np.atleast_3d(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
 
     picture = shrunk(as_rgb(image)).astype(np.float32)
-    picture += (np.array(ROAD_COLOUR) - picture) * shrunk(mask) * 0.4 / 255
+    paint = shrunk(painted(mask, None, labels)).astype(np.float32)
+    picture += (paint[..., :3] - picture * paint[..., 3:] / 255) * 0.4
     if valid is not None:
         picture += (np.array(INVALID_COLOUR) - picture) * shrunk((~valid).astype(np.float32)) * 0.7
     cell = np.full((CELL_PX + CAPTION_PX, CELL_PX + GAP_PX, 3), 255, np.uint8)

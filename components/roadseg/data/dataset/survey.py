@@ -26,7 +26,8 @@ def declared_imagery(settings: DataSettings) -> Imagery:
     return Imagery(
         bands=settings.bands,
         infrared=settings.infrared,
-        blank_fill=settings.blank_fill,
+        upright=settings.upright,
+        blank_fill=settings.blank_fill is not False,
         value_ranges=(settings.value_range,) * len(settings.bands) if settings.value_range else None,
         resolution_m=settings.resolution_m,
     )

@@ -1,9 +1,10 @@
-"""Tell images from labels by where they lie, in our own layout and those of the public road datasets.
+"""Tell images from labels by where they lie, in our own layout and those of public datasets.
 
 images/ beside groundtruth/, masks/ or labels/   at any depth
 sat/ beside map/, or train/ beside train_labels/ Massachusetts, from its authors or from Kaggle
 1_sat.jpg beside 1_mask.png                      DeepGlobe
 PS-RGB/ beside geojson_roads/                    SpaceNet
+leftImg8bit/SPLIT/CITY beside gtFine/SPLIT/CITY  Cityscapes
 images beside vector files
 """
 
@@ -43,7 +44,8 @@ def find_collections(rasters: Sequence[str], vectors: Sequence[str]) -> list[Col
         for parent in PurePosixPath(path).parents:
             below[str(parent)].append(path)
     is_vector = set(vectors)
-    collections, taken = [], set[str]()
+    collections = _cityscapes(rasters)
+    taken = {path for path in rasters if naming.CITYSCAPES.search(path)} if collections else set()
     for images, labels in _paired_folders(list(below)):
         found = _within(images, [path for path in below[images] if path not in is_vector])
         if found and taken.isdisjoint(found):
@@ -65,6 +67,26 @@ def find_collections(rasters: Sequence[str], vectors: Sequence[str]) -> list[Col
             )
             taken.update(images_here, masks, lines)
     return collections
+
+
+def is_spare_rendering(path: str) -> bool:
+    """Whether it shows labels that another file beside it holds, such as Cityscapes' `gtFine_color`."""
+    return _cityscapes_role(path) not in (None, "leftImg8bit", "gtFine_labelIds")
+
+
+def _cityscapes_role(path: str) -> str | None:
+    return found[1] if (found := naming.CITYSCAPES.search(path)) else None
+
+
+def _cityscapes(rasters: Sequence[str]) -> list[Collection]:
+    """One for each split. The two downloads may lie in folders of their own, so files go by their names."""
+    splits: dict[str, Collection] = {}
+    for path in rasters:
+        if (role := _cityscapes_role(path)) in ("leftImg8bit", "gtFine_labelIds"):
+            split = PurePosixPath(path).parent.parent.name
+            found = splits.setdefault(split, Collection(split, {}, {}))
+            (found.images if role == "leftImg8bit" else found.labels)[path] = PurePosixPath(path).stem
+    return [found for found in splits.values() if found.images and found.labels]
 
 
 def origin_of(path: str) -> Origin | None:

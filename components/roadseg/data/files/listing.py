@@ -14,7 +14,7 @@ from roadseg.artifacts.images import ImagesManifest
 from roadseg.artifacts.manifest import kind_of
 from roadseg.data.files import naming
 from roadseg.data.files.archives import is_junk, unpacked
-from roadseg.data.files.layouts import find_collections
+from roadseg.data.files.layouts import find_collections, is_spare_rendering
 from roadseg.errors import InputError
 from roadseg.geo.mosaics import mosaic_tiles, read_mosaic
 from roadseg.geo.opening import RASTER_SUFFIXES
@@ -79,7 +79,7 @@ def image_credits(uri: storage.Uri) -> tuple[str, ...]:
 
 
 def _masks_among(paths: Sequence[str]) -> set[str]:
-    masks = set[str]()
+    masks = set(filter(is_spare_rendering, paths))
     for found in find_collections(paths, []):
         images = naming.NameIndex(found.images.values())
         masks.update(path for path, name in found.labels.items() if images.find(name))
@@ -132,3 +132,11 @@ def name_clashes(files: Sequence[ImageFile]) -> list[str]:
         for uris in by_name.values()
         if len(uris) > 1
     ]
+
+
+def listed_names(test_images: str, needed_by: str) -> list[str]:
+    """The names of a run's test images, for a file that lists them."""
+    if not test_images:
+        raise InputError(f"{needed_by} lists test images, but there are none. Give --test.")
+    with find_images(test_images) as files:
+        return [file.name for file in files]

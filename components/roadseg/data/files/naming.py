@@ -14,10 +14,16 @@ LABEL_FOLDERS = (
     *("geojson_roads", "geojson_roads_speed", "geojson"),
 )
 VECTOR_SUFFIXES = {".geojson", ".gpkg", ".shp"}
-IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?)\Z", re.IGNORECASE)
+SUFFIX_PATTERN = r"\.(?:png|jpe?g|tiff?|bmp|webp|gif|jfif|jp2)"
+IMAGE_SUFFIX = re.compile(rf"{SUFFIX_PATTERN}\Z", re.IGNORECASE)
 """Converters leave it in a name, as in a.tif.png, and some competitions keep it in their ids."""
 _LABEL_WORDS = "mask|labels?|gt|groundtruth"
-_ROLE = re.compile(rf"^(?:{_LABEL_WORDS}|sat|image|img)[_ -]|[_ .-](?:{_LABEL_WORDS}|sat|image|img|roads)$")
+_ROLE = re.compile(
+    rf"^(?:{_LABEL_WORDS}|sat|image|img)[_ -]"
+    rf"|[_ .-](?:{_LABEL_WORDS}|sat|image|img|roads|leftimg8bit|gtfine_labelids)$"
+)
+CITYSCAPES = re.compile(r"_(leftImg8bit|gtFine_[A-Za-z]+)\.\w+$")
+"""Beside an image's `gtFine_labelIds` lie other renderings of its labels."""
 _LABEL_ENDING = re.compile(rf"[_ .-](?:{_LABEL_WORDS})$", re.IGNORECASE)
 # SpaceNet puts the product's name (PS-RGB, geojson_roads, ...) before or amid the area and the chip.
 _SPACENET = re.compile(r"(aoi_\d+)_.*?((?:img|chip)\d+)$")

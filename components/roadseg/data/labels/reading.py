@@ -4,19 +4,14 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from roadseg import storage
-from roadseg.artifacts.dataset import DatasetManifest, read_sample, sample_files
-from roadseg.artifacts.manifest import kind_of
-from roadseg.data.files import listing, naming
-from roadseg.data.files.archives import unpacked
-from roadseg.data.files.layouts import find_collections
+from roadseg.artifacts.schema import LabelSchema
+from roadseg.data.files import naming
 from roadseg.data.labels.label_set import LabelSet, is_vector
 from roadseg.errors import InputError
-from roadseg.geo.grid import ArrayReader, Grid, Reader
+from roadseg.geo.grid import Grid, Reader
 from roadseg.geo.opening import open_raster
 from roadseg.geo.resampling import resampled
 from roadseg.settings.data import DataSettings
@@ -28,32 +23,6 @@ class NotCoveredError(InputError):
     """The labels lie elsewhere than the image."""
 
 
-@contextmanager
-def open_labels(uri: storage.Uri, settings: DataSettings) -> Iterator["Labels"]:
-    """A vector file, a label raster, or a folder, zip or dataset of masks, with or without their images."""
-    if is_vector(str(uri)) and not Path(uri).is_dir():
-        yield Labels.alone({Path(uri).stem: str(uri)}, settings)
-        return
-    with unpacked(uri, download=True) as root:
-        if not listing.is_file(root) and kind_of(root) == DatasetManifest.KIND:
-            yield _DatasetLabels(Path(root), settings)
-            return
-        folder, paths = listing.list_contents(root)
-        rasters, vectors = listing.split_by_kind(paths)
-        collections = find_collections(rasters, vectors)
-        beside_images = [path for found in collections for path in found.labels]
-        files = listing.name_files(folder, beside_images or rasters or vectors)
-        if not files:
-            raise InputError(f"{uri} holds no labels. Give masks, GeoJSON, a GeoPackage or a Shapefile.")
-        if problems := listing.name_clashes(files):
-            raise InputError("\n".join(problems))
-        labels = Labels.alone(dict(files), settings)
-        labels.images = dict(
-            listing.name_files(folder, [path for found in collections for path in found.images])
-        )
-        yield labels
-
-
 class Labels:
     """Files by name. A lone file also labels georeferenced images of any other name, by their place."""
 
@@ -62,6 +31,7 @@ class Labels:
         self.files = files
         self.whole_set = whole_set
         self.settings = whole_set.settings
+        self.declared = whole_set.declared
         self._index = naming.NameIndex(files)
         self._lone = next(iter(files)) if len(files) == 1 else None
         self.names = None if self._lone and is_vector(files[self._lone]) else list(files)
@@ -71,8 +41,12 @@ class Labels:
         self.are_vectors = all(map(is_vector, files.values()))
 
     @classmethod
-    def alone(cls, files: Mapping[str, str], settings: DataSettings) -> "Labels":
-        return cls(files, LabelSet(files.values(), settings))
+    def alone(cls, files: Mapping[str, str], settings: DataSettings, known: LabelSchema | None) -> "Labels":
+        return cls(files, LabelSet(files.values(), settings, known))
+
+    def schema(self) -> LabelSchema:
+        """Ask once all of the labels have been opened."""
+        return self.whole_set.schema()
 
     def name_for(self, image_name: str, *, by_place: bool = True) -> str | None:
         """Which of `files` labels an image, such as 1_mask for 1_sat."""
@@ -97,9 +71,7 @@ class Labels:
             yield self._drawn(uri, name, view or grid)
             return
         with self.whole_set.masks.open(uri) as mask:
-            aligned = mask if grid is None else _aligned(mask, grid, uri, name)
-            seen = resampled(aligned, view) if view else aligned
-            yield self._within_given_area(seen, view or grid or mask.grid, name)
+            yield self._laid_on(mask, name, grid, view)
 
     def lines(self, grid: Grid, name: str = "") -> np.ndarray | None:
         """Centrelines in a grid's pixel coordinates, if the labels are lines. Several files need `name`."""
@@ -125,16 +97,22 @@ class Labels:
             raise InputError(f"There are no labels for {name}. Add a mask of that name.")
         return self.files[found]
 
+    def _laid_on(self, mask: Reader, name: str, grid: Grid | None, view: Grid | None) -> Reader:
+        blends = not self.declared.is_exclusive
+        aligned = mask if grid is None else _aligned(mask, grid, self._uri_for(name), name, blends)
+        seen = resampled(aligned, view, blends) if view else aligned
+        return self._within_given_area(seen, view or grid or mask.grid, name)
+
     def _drawn(self, uri: str, name: str, grid: Grid | None) -> Reader:
-        from roadseg.data.labels.drawing import Drawing, Within
+        from roadseg.data.labels.drawing import Within
 
         if grid is None or grid.crs is None:
             raise InputError(
-                f"{name} has no georeference, so the roads in {uri} cannot be placed on it. "
+                f"{name} has no georeference, so the shapes in {uri} cannot be placed on it. "
                 "Give a GeoTIFF with a CRS, or masks as labels."
             )
         roads = self.whole_set.vectors.roads(uri)
-        drawing = Drawing(roads, grid)
+        drawing = self.whole_set.vectors.drawing(uri, grid)
         if not len(roads) and self._lone:
             raise NotCoveredError(
                 f"{uri} holds no road lines or polygons ({self.whole_set.vectors}). Check the file, or name "
@@ -171,28 +149,7 @@ class Labels:
         return Within(mask, shapely.union_all(self.whole_set.given_area.shapes(grid)))
 
 
-class _DatasetLabels(Labels):
-    def __init__(self, folder: Path, settings: DataSettings) -> None:
-        self._folder = folder
-        self._items = {item.name: item for item in DatasetManifest.read(folder).items}
-        super().__init__(
-            {name: str(sample_files(folder, name)[2]) for name in self._items}, LabelSet((), settings)
-        )
-
-    @contextmanager
-    def open(self, name: str, grid: Grid | None = None, view: Grid | None = None) -> Iterator[Reader]:
-        uri = self._uri_for(name)
-        _, mask, valid = read_sample(
-            self._folder, self._items[self.name_for(name) or next(iter(self._items))]
-        )
-        held = ArrayReader(mask, valid)
-        aligned = held if grid is None else _aligned(held, grid, uri, name)
-        yield self._within_given_area(
-            resampled(aligned, view) if view else aligned, view or grid or held.grid, name
-        )
-
-
-def _aligned(mask: Reader, grid: Grid, uri: str, name: str) -> Reader:
+def _aligned(mask: Reader, grid: Grid, uri: str, name: str, interpolate: bool) -> Reader:
     own = mask.grid
     if grid.coincides_with(own):
         return mask
@@ -204,4 +161,4 @@ def _aligned(mask: Reader, grid: Grid, uri: str, name: str) -> Reader:
     landed = grid.located_in(own, grid.corners)
     if not ((landed.max(axis=0) > 1) & (landed.min(axis=0) < (own.width - 1, own.height - 1))).all():
         raise NotCoveredError(f"The labels in {uri} miss {name}. Check the two files' georeferences.")
-    return resampled(mask, grid)
+    return resampled(mask, grid, interpolate)

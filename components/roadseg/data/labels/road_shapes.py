@@ -33,8 +33,8 @@ class Roads:
     def __len__(self) -> int:
         return len(self.geometries)
 
-    def draw(self, grid: Grid) -> Bytes:
-        """255 where a pixel's centre is on a road."""
+    def draw(self, grid: Grid, values: Bytes | None = None, background: int = 0) -> Bytes:
+        """255 where a pixel's centre is on a shape, or the last such shape's own value."""
         index, shapes = self._near(grid, self._margin_px(grid))
         # Pixels are seldom square on the ground, and a CRS's units are seldom true metres.
         to_metres = grid.metres_per_pixel.T
@@ -42,9 +42,10 @@ class Roads:
         on_ground = shapely.transform(shapes[lines], lambda points: points @ to_metres)
         wide = shapely.buffer(on_ground, self._widths_m[index[lines]] / 2, quad_segs=4)
         shapes[lines] = shapely.transform(wide, lambda points: points @ np.linalg.inv(to_metres))
-        mask = np.zeros((grid.height, grid.width), np.uint8)
-        if len(shapes := shapes[~shapely.is_empty(shapes)]):
-            rasterize(shapes, out=mask, default_value=255)
+        mask = np.full((grid.height, grid.width), background, np.uint8)
+        levels = np.full(len(index), 255) if values is None else values[index]
+        if (drawn := ~shapely.is_empty(shapes)).any():
+            rasterize(zip(shapes[drawn], levels[drawn].tolist(), strict=True), out=mask)
         return mask
 
     def lines(self, grid: Grid) -> np.ndarray | None:

@@ -9,10 +9,12 @@ import numpy as np
 import shapely
 
 from roadseg.data.labels.attributes import as_tags
+from roadseg.data.labels.drawing import Drawing
 from roadseg.data.labels.road_kinds import Feature, Kind, kinds_of
 from roadseg.data.labels.road_shapes import Roads
 from roadseg.data.labels.road_widths import width_m
 from roadseg.errors import InputError
+from roadseg.geo.grid import Grid
 from roadseg.geo.vectors import read_features
 from roadseg.settings.data import DataSettings
 
@@ -56,6 +58,9 @@ class VectorSet:
         if isinstance(found := self._roads[uri], str):
             raise InputError(found)
         return found
+
+    def drawing(self, uri: str, grid: Grid) -> Drawing:
+        return Drawing(self.roads(uri), grid)
 
     def by_kind(self, drawn: bool) -> dict[str, int]:
         return {kind.name: count for kind, count in self.counts.most_common() if kind.is_road == drawn}

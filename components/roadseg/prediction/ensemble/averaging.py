@@ -1,13 +1,13 @@
 """The weighted mean of members' probabilities, and how far the members lie from it."""
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from roadseg.artifacts.maps import blocks, write_map
+from roadseg.artifacts.maps import as_bytes, blocks, write_map
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS, Predictions
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, all_valid
@@ -30,7 +30,7 @@ def write_mean(
             stack.enter_context(write_map(folder / DISAGREEMENT, name, grid, credits)) if spread else None
         )
         channels = readers[0].read(0, 0, 1, 1)[0].shape[2:]
-        for top, left, height, width in blocks(grid):
+        for top, left, height, width in blocks(grid, math.prod(channels)):
             mean, mean_square = np.zeros((2, height, width, *channels), np.float32)
             valid = None
             for reader, (_, weight) in zip(readers, members, strict=True):
@@ -39,11 +39,11 @@ def write_mean(
                 mean += weighted
                 mean_square += np.multiply(weighted, values, out=weighted)
                 valid = all_valid(valid, own_valid)
-            means.write(top, left, np.asarray(cv2.convertScaleAbs(mean), np.uint8), valid)
+            means.write(top, left, as_bytes(mean), valid)
             if spreads:
                 mean_square -= np.square(mean, out=mean)
                 deviation = np.sqrt(np.abs(mean_square, out=mean_square), out=mean_square)
-                spreads.write(top, left, np.asarray(cv2.convertScaleAbs(deviation, alpha=2), np.uint8), valid)
+                spreads.write(top, left, as_bytes(deviation, 2), valid)
     return means.file
 
 

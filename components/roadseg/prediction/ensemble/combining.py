@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roadseg.artifacts.predictions import Predictions, PredictionsManifest
-from roadseg.artifacts.schema import LabelSchema, Thresholds
+from roadseg.artifacts.schema import ROADS, LabelSchema, Thresholds
 from roadseg.errors import InputError
 from roadseg.messages import require_same
-from roadseg.prediction.ensemble.averaging import write_mean
-from roadseg.prediction.ensemble.review import write_review
+from roadseg.prediction.ensemble.means import write_means
 from roadseg.settings.prediction import EnsembleSettings
-from roadseg.threads import each
+from roadseg.tasks.table import task_for
 
 
 def write_ensemble(
@@ -28,10 +27,10 @@ def write_ensemble(
             raise InputError(f"{first.source} and {member.source} are different shards. Join each set first.")
     counted = [(member, share) for member, share in zip(members, shares, strict=True) if share]
     credits = tuple(dict.fromkeys(credit for member, _ in counted for credit in member.credits))
-    files = tuple(each(lambda name: write_mean(name, counted, folder, credits, spread=True), first.names))
-    write_review(folder, files, settings.review_places)
+    voters = dict.fromkeys(first.names, counted)
     PredictionsManifest(
-        maps=files,
+        **write_means(task_for(first.labels), voters, folder, credits, settings.review_places),
+        suffixes=dict(first.suffixes),
         labels=first.labels,
         thresholds=thresholds,
         credits=credits,
@@ -48,4 +47,6 @@ def shared_labels(members: Sequence[Predictions]) -> LabelSchema:
             f"{first.source} predicts {first.labels.meaning}, and {other.source} {other.labels.meaning}. "
             "Combine predictions of the same labels."
         )
+    if first.labels.kind != ROADS.kind and (decided := [m.source for m in members if not m.marks_nodata]):
+        raise InputError(f"{decided[0]} holds masks and no probabilities. Give what `roadseg predict` wrote.")
     return first.labels

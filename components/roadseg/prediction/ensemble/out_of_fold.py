@@ -11,9 +11,8 @@ from roadseg.artifacts.predictions import Predictions, PredictionsManifest, open
 from roadseg.artifacts.schema import Thresholds
 from roadseg.errors import InputError
 from roadseg.messages import some_of
-from roadseg.prediction.ensemble.averaging import write_mean
+from roadseg.prediction.ensemble.means import write_means
 from roadseg.tasks.base import Task, ValidationCase
-from roadseg.threads import each
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +48,7 @@ class OutOfFold:
         return self._task.member_weights(map(self._case, self._items), self._count)
 
     def _case(self, item: Item) -> ValidationCase:
-        maps = {index: self._members[index].item_map(item) for index in self._holders[item.name]}
+        maps = {index: self._members[index].of_item(item) for index in self._holders[item.name]}
         return ValidationCase(item.name, read_sample(self._dataset, item), maps)
 
     def write(self, folder: Path, shares: Sequence[float]) -> Thresholds:
@@ -61,16 +60,14 @@ class OutOfFold:
         items = [item for item in self._items if counted[item.name]]
         if not items:
             return {}
-        files = tuple(each(lambda i: write_mean(i.name, counted[i.name], folder, (), spread=False), items))
-        manifest = PredictionsManifest(maps=files, labels=self._task.labels)
+        voters = {item.name: counted[item.name] for item in items}
+        manifest = PredictionsManifest(**write_means(self._task, voters, folder), labels=self._task.labels)
         manifest.write(folder)
-        metric = self._task.metric()
         with open_maps(folder) as means:
-            for item in items:
-                _, mask, valid = read_sample(self._dataset, item)
-                metric.add(means.item_map(item), mask, valid)
-        thresholds = metric.best_thresholds()
+            thresholds = self._task.tuned(
+                lambda: ((means.of_item(item), read_sample(self._dataset, item)) for item in items)
+            )
         manifest.model_copy(update={"thresholds": thresholds}).write(folder)
-        tuned = ", ".join(f"{name} {value:.2f}" for name, value in thresholds.items())
-        log.info("Thresholds tuned on %d validation images: %s", len(items), tuned)
+        if tuned := ", ".join(f"{name} {value:g}" for name, value in thresholds.items() if value):
+            log.info("Thresholds tuned on %d validation images: %s", len(items), tuned)
         return thresholds

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadseg.artifacts.maps import blocks, open_map
+from roadseg.artifacts.maps import blocks, highest, open_map
 from roadseg.artifacts.predictions import DISAGREEMENT, MAPS
 from roadseg.artifacts.review import Place, write_places
 from roadseg.geo.grid import LON_LAT, Grid
@@ -19,9 +19,9 @@ PLACE_PX = 256
 _DOUBT = np.rint(4 * np.arange(256) * (1 - np.arange(256) / 255)).astype(np.uint8)
 
 
-def write_review(folder: Path, files: Sequence[str], count: int) -> None:
+def write_review(folder: Path, files: Sequence[str], count: int, classes: int) -> None:
     """From the finished maps/ and disagreement/ in a folder."""
-    ranked = each(lambda file: _best_places(folder, file, count), files)
+    ranked = each(lambda file: _best_places(folder, file, count, classes), files)
     write_places(folder, heapq.nlargest(count, chain.from_iterable(ranked), _merit))
 
 
@@ -29,12 +29,16 @@ def _merit(place: Place) -> tuple[float, float]:
     return place.disagreement, place.doubt
 
 
-def _best_places(folder: Path, file: str, count: int) -> list[Place]:
+def _best_places(folder: Path, file: str, count: int, classes: int) -> list[Place]:
     with open_map(folder / MAPS / file) as mean, open_map(folder / DISAGREEMENT / file) as spread:
 
         def places() -> Iterator[Place]:
-            for block in blocks(mean.grid):
-                doubt, disagreement = cv2.LUT(mean.read(*block)[0], _DOUBT), spread.read(*block)[0]
+            for block in blocks(mean.grid, classes):
+                values, spreads = (
+                    np.atleast_3d(reader.read(*block)[0])[..., :classes] for reader in (mean, spread)
+                )
+                doubt = highest(cv2.LUT(values.reshape(len(values), -1), _DOUBT).reshape(values.shape))
+                disagreement = highest(spreads)
                 for y, x, height, width in Grid(*block[2:]).blocks(PLACE_PX):
                     cell = np.s_[y : y + height, x : x + width]
                     yield Place(
@@ -52,8 +56,8 @@ def _best_places(folder: Path, file: str, count: int) -> list[Place]:
 
 
 def _mean(cell: np.ndarray) -> float:
-    """The mean over pixels and channels. A smaller place at the edge counts as padded with zeros."""
-    return round(int(cell.sum()) / (255 * PLACE_PX**2 * int(cell[0, 0].size)), 5)
+    """A smaller place at the edge counts as padded with zeros."""
+    return round(int(cell.sum()) / (255 * PLACE_PX**2), 5)
 
 
 def _located(place: Place, grid: Grid) -> Place:

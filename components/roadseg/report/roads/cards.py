@@ -1,50 +1,23 @@
 """The page's pictures: roads with their graph, the worst validation cases and the places to label."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
 import shapely
 
-from roadseg.artifacts.maps import open_map
-from roadseg.artifacts.predictions import DISAGREEMENT, Predictions
-from roadseg.artifacts.review import Place
+from roadseg.artifacts.predictions import Predictions
 from roadseg.geo.grid import Grid
-from roadseg.geo.scene import as_rgb
 from roadseg.messages import counted
-from roadseg.paths import without_suffix
+from roadseg.report.cards import Card, GraphDrawing
 from roadseg.report.inputs import Inputs
 from roadseg.report.pictures import cut, jpeg, reduced, reduction, stack, tint
 from roadseg.report.roads.scoring import Case
 from roadseg.report.roads.views import ROAD_COLOUR, View
+from roadseg.report.shown import sample_picture
 from roadseg.roads.graph.tracing import RoadGraph, trace
 from roadseg.roads.metrics import PIXEL_THRESHOLD, road_pixels
 from roadseg.settings.graph import GraphSettings
 
 OUTCOME_COLOURS = {"Road found": ROAD_COLOUR, "Road missed": "#1f8fff", "Wrongly called road": "#ff2d55"}
-_DISAGREEMENT_COLOUR = "#ff2dd1"
 # Beyond this many edges, bold lines and dots would hide the image.
 _FEW_EDGES = 300
-
-
-class GraphDrawing(NamedTuple):
-    """SVG path data, in the picture's pixels."""
-
-    edges: str
-    nodes: str
-    stroke_px: float
-
-
-@dataclass(frozen=True)
-class Card:
-    name: str
-    caption: str
-    height: int
-    width: int
-    image: bytes
-    overlays: Sequence[bytes]
-    graph: GraphDrawing | None = None
 
 
 def road_card(view: View, predictions: Predictions, threshold: float, settings: GraphSettings) -> Card:
@@ -79,25 +52,6 @@ def case_card(case: Case, inputs: Inputs) -> Card:
     outcomes = stack(predicted & truth, truth & ~predicted, predicted & ~truth)
     layers = reduced(grid, lambda window: cut(outcomes, window)).transpose(2, 0, 1)
     overlays = [tint(layer, colour) for layer, colour in zip(layers, OUTCOME_COLOURS.values(), strict=True)]
-    picture = reduced(grid, lambda window: as_rgb(cut(image, window)))
+    picture = sample_picture(image)
     caption = f"{case.wrong_share:.1%} of patches wrong"
     return Card(case.name, caption, picture.shape[0], picture.shape[1], jpeg(picture), overlays)
-
-
-def place_card(rank: int, place: Place, inputs: Inputs) -> Card:
-    window = place.top, place.left, place.height, place.width
-    file = next(file for file in inputs.ensemble.manifest.maps if without_suffix(file) == place.name)
-    with (
-        inputs.open_image(place.name) as scene,
-        open_map(inputs.ensemble.folder / DISAGREEMENT / file) as spread,
-    ):
-        image, disagreement = as_rgb(scene.read(*window)[0]), spread.read(*window)[0]
-    where = f"x {place.left}, y {place.top}"
-    if place.latitude is not None:
-        where = f"{place.latitude:.5f}, {place.longitude:.5f}"
-    # Members differ a little everywhere. Squaring, against the place's own highest, leaves the hot spots.
-    stretched = (255 * (disagreement / max(disagreement.max(), 1)) ** 2).astype(np.uint8)
-    merit = f"disagreement {place.disagreement:.2f}" if place.disagreement else f"doubt {place.doubt:.2f}"
-    caption = f"{where} · {merit}"
-    overlays = [tint(stretched, _DISAGREEMENT_COLOUR)]
-    return Card(f"{rank}. {place.name}", caption, place.height, place.width, jpeg(image), overlays)

@@ -9,7 +9,8 @@ from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions
 from roadseg.artifacts.report import MemberResult, Metrics, Result, Scores, Source
 from roadseg.report.inputs import Inputs, Maps
-from roadseg.report.roads.notes import note, warnings
+from roadseg.report.notes import note
+from roadseg.report.roads.notes import warnings
 from roadseg.roads.metrics import PATCH_THRESHOLD, Confusion, patch_levels, road_patches
 from roadseg.settings.prediction import ExportSettings
 
@@ -69,7 +70,7 @@ def measure(inputs: Inputs, export: ExportSettings) -> tuple[Metrics, list[Case]
     )
     metrics = Metrics(
         **dict(result),
-        note=note(inputs, result),
+        note=note(inputs, "tuned" in (result.patch_threshold_source, result.pixel_threshold_source)),
         warnings=warnings(inputs, result, members),
         members=tuple(members),
     )

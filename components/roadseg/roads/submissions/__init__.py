@@ -1,1 +1,1 @@
-"""The course's patch CSV and Kaggle's run-length CSV."""
+"""The course's patch CSV, and submissions as predictions and as votes."""

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadseg.arrays import Bytes, Flags
+from roadseg.data.tables.ids import PATCH_ID
+from roadseg.data.tables.submission import Table
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader
 from roadseg.messages import some_of
 from roadseg.roads.metrics import PATCH_PX, patch_levels, road_patches
-from roadseg.roads.submissions.ids import PATCH_ID
-from roadseg.roads.submissions.table import Table
 
 _LABEL = re.compile(r"(?P<road>\+?0*1([.,]0*)?(e[+-]?0+)?|true)|[+-]?0+([.,]0*)?(e[+-]?0+)?|false", re.I)
 

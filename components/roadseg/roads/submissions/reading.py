@@ -7,25 +7,19 @@ from roadseg import storage
 from roadseg.artifacts.predictions import Predictions
 from roadseg.artifacts.schema import ROADS
 from roadseg.data.files.listing import find_images
+from roadseg.data.tables.ids import pair_by_id
+from roadseg.data.tables.run_length import run_mask, table_edges
+from roadseg.data.tables.submission import Table
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader
 from roadseg.geo.opening import open_raster
 from roadseg.messages import some_of
-from roadseg.roads.submissions.ids import pair_by_id
 from roadseg.roads.submissions.patches import patch_grids, patch_mask
-from roadseg.roads.submissions.run_length import run_mask, table_edges
-from roadseg.roads.submissions.table import read_table
 
 
-def read_submission(uri: storage.Uri) -> Predictions:
-    table = read_table(uri)
+def read_submission(table: Table) -> Predictions:
     if not table.ids:
-        raise InputError(f"{uri} has a header but no rows. Predict some images first.")
-    if table.classes:
-        raise InputError(
-            f"{uri} has several classes in its column {table.class_title} "
-            f"({some_of(sorted(set(table.classes)), 10)}), and roads are one. Keep only the roads' rows."
-        )
+        raise InputError(f"{table.source} has a header but no rows. Predict some images first.")
     patches, edges = (patch_grids(table), {}) if table.kind == "patch" else ({}, table_edges(table))
 
     def open_mask(name: str, grid: Grid | None) -> AbstractContextManager[Reader]:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from roadseg.data.files.listing import find_images
+from roadseg.data.tables.ids import submission_ids
+from roadseg.data.tables.submission import read_table, write_table
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid
 from roadseg.geo.opening import open_raster
 from roadseg.roads.metrics import PATCH_PX
-from roadseg.roads.submissions.ids import submission_ids
 from roadseg.roads.submissions.patches import PatchMask, patch_rows
-from roadseg.roads.submissions.table import read_table, write_table
 from roadseg.storage import temporary_folder
 
 

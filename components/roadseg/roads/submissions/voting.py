@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from roadseg import storage
+from roadseg.data.tables.run_length import covered, format_runs, table_edges
+from roadseg.data.tables.submission import Table, read_table, write_table
 from roadseg.errors import InputError
 from roadseg.messages import require_same
 from roadseg.roads.submissions.patches import patch_labels, require_unique
-from roadseg.roads.submissions.run_length import covered, format_runs, table_edges
-from roadseg.roads.submissions.table import Table, read_table, write_classes, write_table
 from roadseg.spreadsheets import from_cell
 
 Rows = Iterable[tuple[str, str]]
 
-_ROUNDING = 1e-9  # Keeps a tie a tie, however its weights round.
+ROUNDING = 1e-9  # Keeps a tie a tie, however its weights round.
 
 
 def write_votes(
@@ -24,16 +24,13 @@ def write_votes(
 ) -> None:
     """Road is where the shares of the files that say so sum to more than the threshold."""
     first = read_table(files[0])
-    tables, above = _tables_of_one_kind(first, files[1:]), threshold + _ROUNDING
+    tables, above = _tables_of_one_kind(first, files[1:]), threshold + ROUNDING
     if first.kind == "patch":
         write_table(path, first.kind, _vote_on_patches(first, tables, shares, above), sample)
         return
     runs = _vote_on_runs(first, tables, shares, above)
-    if first.classes:
-        write_classes(path, runs, read_table(sample) if sample else first)
-    else:
-        ids = dict(zip(first.keys, first.ids, strict=True))
-        write_table(path, first.kind, ((from_cell(ids[key]), text) for key, text in runs.items()), sample)
+    ids = dict(zip(first.keys, first.ids, strict=True))
+    write_table(path, first.kind, ((from_cell(ids[key]), text) for key, text in runs.items()), sample)
 
 
 def _tables_of_one_kind(first: Table, others: Sequence[storage.Uri]) -> Iterator[Table]:

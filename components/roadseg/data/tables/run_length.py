@@ -1,36 +1,35 @@
 """Kaggle's run-length form: `start length` pairs, counted from 1, down each column in turn.
 
-In memory, runs are their *edges*: the rising offsets, counted from 0, at which road starts and stops.
+In memory, runs are their *edges*: the rising offsets, counted from 0, at which a mask starts and stops.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadseg.arrays import Bytes, Flags
+from roadseg.data.tables.submission import Table
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader
-from roadseg.roads.metrics import road_pixels
-from roadseg.roads.submissions.table import Table
 
 Edges = NDArray[np.int64]
 
-# pandas, R and some competitions write these for an image without road.
+# pandas, R and some competitions write these for an empty mask.
 _NO_RUNS = ("", "-1", "nan", "na", "n/a", "null", "none")
 _NOT_A_COUNT = re.compile(r"[^0-9\s]|[0-9]{16}")
 
 
-def find_edges(reader: Reader, threshold: float) -> Edges:
-    found, on_road = [], np.False_
+def find_edges(reader: Reader, is_set: Callable[[Bytes], Flags]) -> Edges:
+    found, inside = [], np.False_
     for top, left, height, width in reader.grid.column_blocks():
-        road = road_pixels(reader.read(top, left, height, width)[0], threshold).ravel("F")
-        found.append(np.flatnonzero(np.diff(road, prepend=on_road)) + left * height)
-        on_road = road[-1]
-    if on_road:
+        pixels = is_set(reader.read(top, left, height, width)[0]).ravel("F")
+        found.append(np.flatnonzero(np.diff(pixels, prepend=inside)) + left * height)
+        inside = pixels[-1]
+    if inside:
         found.append(np.array([reader.grid.height * reader.grid.width]))
     return np.concatenate(found)
 
@@ -41,11 +40,24 @@ def format_runs(edges: Edges) -> str:
 
 
 def table_edges(table: Table) -> dict[str, Edges]:
-    """Each image's road. Several rows for one image, one for each object, are joined."""
+    """By the table's keys."""
     objects = defaultdict(list)
     for key, value in zip(table.keys, table.values, strict=True):
-        objects[key].append(_parse_runs(table, key, value))
-    return {key: covered(rows, [1] * len(rows), above=0) for key, rows in objects.items()}
+        objects[key].append(value)
+    return {key: parse_runs(table.source, key, rows) for key, rows in objects.items()}
+
+
+def parse_runs(source: str, key: str, rows: Sequence[str]) -> Edges:
+    """Several rows for one mask, one for each object, are joined."""
+    return covered([_parse_row(source, key, text) for text in rows or [""]], [1] * max(len(rows), 1), above=0)
+
+
+def is_empty(text: str) -> bool:
+    return text.lower() in _NO_RUNS
+
+
+def area(edges: Edges) -> int:
+    return int(edges[1::2].sum() - edges[::2].sum())
 
 
 def covered(layers: Sequence[Edges], weights: Sequence[float], above: float) -> Edges:
@@ -54,13 +66,13 @@ def covered(layers: Sequence[Edges], weights: Sequence[float], above: float) -> 
     steps = [
         np.tile([weight, -weight], len(edges) // 2) for edges, weight in zip(layers, weights, strict=True)
     ]
-    road = np.bincount(index, np.concatenate(steps), len(offsets)).cumsum() > above
-    edges: Edges = offsets[np.diff(road, prepend=np.False_)]
+    inside = np.bincount(index, np.concatenate(steps), len(offsets)).cumsum() > above
+    edges: Edges = offsets[np.diff(inside, prepend=np.False_)]
     return edges
 
 
-def _parse_runs(table: Table, key: str, text: str) -> Edges:
-    if text.lower() in _NO_RUNS:
+def _parse_row(source: str, key: str, text: str) -> Edges:
+    if is_empty(text):
         return np.empty(0, np.int64)
     if not _NOT_A_COUNT.search(text):
         numbers = np.array(text.split(), np.int64)
@@ -68,7 +80,7 @@ def _parse_runs(table: Table, key: str, text: str) -> Edges:
             starts = numbers[::2] - 1
             return np.column_stack([starts, starts + numbers[1::2]]).ravel()
     raise InputError(
-        f"{table.source}: the runs of {key} ('{text[:30]}') are not pairs of whole numbers. Write "
+        f"{source}: the runs of {key} ('{text[:30]}') are not pairs of whole numbers. Write "
         "'start length start length ...', with pixels counted from 1."
     )
 

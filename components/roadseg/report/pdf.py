@@ -1,8 +1,9 @@
-"""predictions.pdf: for each image a row of the image, its probabilities and its road patches."""
+"""predictions.pdf: a row of three pictures for each image."""
 
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
 from reportlab import rl_config
@@ -11,10 +12,6 @@ from reportlab.lib.utils import ImageReader, simpleSplit
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
-
-from roadseg.geo.scene import as_rgb
-from roadseg.report.pictures import jpeg, tint
-from roadseg.report.roads.views import ROAD_COLOUR, View
 
 MAX_ROWS = 200
 """Nobody leafs through more, and the file is built in memory."""
@@ -31,8 +28,14 @@ _INK, _SOFT = "#101828", "#5b6577"
 _FONT = TTFont("DejaVu", Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 
 
+class Row(NamedTuple):
+    name: str
+    panels: Sequence[Sequence[bytes]]
+    """Each is JPEGs and PNGs, laid one over the other."""
+
+
 def write_pdf(
-    path: Path, views: Iterable[View], title: str, threshold: float, credits: Sequence[str]
+    path: Path, rows: Iterable[Row], title: str, headings: Sequence[str], credits: Sequence[str]
 ) -> None:
     pdfmetrics.registerFont(_FONT)
     rl_config.useA85 = False  # Writing pictures as text is slow and makes them a quarter larger.
@@ -40,22 +43,17 @@ def write_pdf(
     canvas = Canvas(str(path), A4, invariant=True, initialFontName=_FONT.fontName)
     canvas.setTitle(title)
     canvas.setAuthor("roadseg")
-    _start_page(canvas, title, threshold, credits)
-    for index, view in enumerate(views):
+    _start_page(canvas, title, headings, credits)
+    for index, row in enumerate(rows):
         if index and index % _ROWS == 0:
             canvas.showPage()
-            _start_page(canvas, title, threshold, credits)
-        _draw_row(canvas, view, _FIRST_ROW - index % _ROWS * _ROW)
+            _start_page(canvas, title, headings, credits)
+        _draw_row(canvas, row, _FIRST_ROW - index % _ROWS * _ROW)
     canvas.save()
 
 
-def _start_page(canvas: Canvas, title: str, threshold: float, credits: Sequence[str]) -> None:
+def _start_page(canvas: Canvas, title: str, headings: Sequence[str], credits: Sequence[str]) -> None:
     _write(canvas, _MARGIN, _HEIGHT - 42, title, 14, _INK)
-    headings = (
-        "Image",
-        "Road probability, 0 (black) to 1 (white)",
-        f"Road patches: mean above {threshold:g}",
-    )
     for column, heading in enumerate(headings):
         _write(canvas, _MARGIN + column * (_PANEL + _GAP), _HEIGHT - 62, heading, 7.5, _SOFT)
     canvas.setStrokeColor("#e4e7ec")
@@ -65,16 +63,18 @@ def _start_page(canvas: Canvas, title: str, threshold: float, credits: Sequence[
     canvas.drawRightString(_WIDTH - _MARGIN, _HEIGHT - 42, str(canvas.getPageNumber()))
 
 
-def _draw_row(canvas: Canvas, view: View, top: float) -> None:
-    _write(canvas, _MARGIN, top - 6, view.name, 8, _INK)
-    image = ImageReader(io.BytesIO(view.image))
-    probabilities = ImageReader(io.BytesIO(jpeg(as_rgb(view.probabilities[..., None]))))
-    patches = ImageReader(io.BytesIO(tint(view.road_patches, ROAD_COLOUR)))
-    for column, picture in ((0, image), (1, probabilities), (2, image), (2, patches)):
+def _draw_row(canvas: Canvas, row: Row, top: float) -> None:
+    _write(canvas, _MARGIN, top - 6, row.name, 8, _INK)
+    readers = {layer: ImageReader(io.BytesIO(layer)) for panel in row.panels for layer in panel}
+    for column, panel in enumerate(row.panels):
         corner = _MARGIN + column * (_PANEL + _GAP), top - 10 - _PANEL
-        canvas.drawImage(picture, *corner, _PANEL, _PANEL, "auto", preserveAspectRatio=True, anchor="nw")
+        for layer in panel:
+            canvas.drawImage(
+                readers[layer], *corner, _PANEL, _PANEL, "auto", preserveAspectRatio=True, anchor="nw"
+            )
     # A JPEG's reader refers to itself through this, which would keep its pixels until a full collection.
-    del image.jpeg_fh, probabilities.jpeg_fh
+    for reader in readers.values():
+        vars(reader).pop("jpeg_fh", None)
 
 
 def _write(canvas: Canvas, x: float, y: float, text: str, size: float, colour: str) -> None:

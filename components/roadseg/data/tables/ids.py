@@ -4,8 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from roadseg.artifacts.schema import TableForm
 from roadseg.errors import InputError
-from roadseg.messages import some_of
+from roadseg.messages import require_same, some_of
+from roadseg.paths import escaped, portable
+from roadseg.spreadsheets import as_cell
 
 PATCH_ID = re.compile(r"(.+)_([0-9]{1,9})_([0-9]{1,9})", re.DOTALL)
 _FINAL_NUMBER = re.compile(r"[0-9]+\Z")
@@ -57,3 +60,16 @@ def pair_by_id(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """For each name, the other name with its id, if there is one: test_7 for 007."""
     by_id = image_ids(others)
     return {name: by_id[image_id(name)] for name in names if image_id(name) in by_id}
+
+
+def spelled_id(name: str, suffix: str, form: TableForm) -> str:
+    """An image's id in the spelling of the labels' CSV."""
+    return as_cell(escaped(name) + (suffix if form.id_has_suffix else ""))
+
+
+def pair_with_sample(names: Sequence[str], keys: Sequence[str], sample: str) -> list[str]:
+    """The image that each of a sample submission's ids means. An id may lead through folders."""
+    known = set(names)
+    found = [key if key in known else portable(key.replace("\\", "/").rpartition("/")[2]) for key in keys]
+    require_same("ids", ("the test images", names), (sample, list(dict.fromkeys(found))))
+    return found

@@ -1,0 +1,1 @@
+"""Exclusive classes: scores, masks and polygons."""

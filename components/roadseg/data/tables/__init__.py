@@ -1,0 +1,1 @@
+"""The CSVs of labels and submissions: patches, run lengths, boxes and tables of classes."""

@@ -1,0 +1,1 @@
+"""Overlapping labels: the clean-up of their maps and its tuning, mean Dice, and their CSV."""
