@@ -30,12 +30,26 @@ def test_the_paper_u_xception_has_the_published_size():
         ("resnet18", "lean", False, 3, 11_556_529),
         ("resnet34", "lean", False, 4, 21_672_125),
         ("convnext_tiny", "lean", True, 3, 28_307_092),
+        ("mobilenet_v2", "lean", False, 3, 2_153_777),
+        ("inception_resnet_v2", "lean", False, 3, 55_007_761),
         ("patch_cnn", "lean", False, 3, 165_729),
     ],
 )
 def test_stored_models_still_fit(net, decoder, attention, bands, parameters):
     network = build(bands, net=net, decoder=decoder, attention=attention)
     assert network.count_params() == parameters
+
+
+@pytest.mark.parametrize("net", ["mobilenet_v2", "inception_resnet_v2"])
+def test_feature_maps_are_exact_fractions_and_centred_on_their_first_pixel(keras, net):
+    from roadseg.models import encoders
+
+    pixels = keras.Input((96, 160, 3))
+    maps = getattr(encoders, net)(pixels)
+    assert [each.shape[1:3] for each in maps] == [(96 // n, 160 // n) for n in (4, 8, 16, 32)]
+    # On an even side, Keras's "same" pads a strided window unevenly, which would move the centres.
+    for layer in keras.Model(pixels, maps).get_layer("encoder").layers:
+        assert getattr(layer, "padding", None) != "same" or set(layer.strides) == {1}, layer.name
 
 
 def test_the_patch_cnn_sees_24_pixels_around_each_patch():

@@ -50,17 +50,25 @@ def test_kerass_weights_are_downloaded_checked_and_loaded(keras, tmp_path, monke
     np.testing.assert_array_equal(encoder(image)[-1], expected)
 
 
-@pytest.fixture
-def tensors(tmp_path):
-    """A ResNet-18 as timm stores it, also written to model.safetensors."""
+def timm_tensors(net):
+    """Random weights under timm's names and in its shapes."""
     names = {"kernel": "weight", "gamma": "weight", "beta": "bias"}
     names |= {"moving_mean": "running_mean", "moving_variance": "running_var"}
     random = np.random.default_rng(0)
-    tensors = {
-        f"{layer.name}.{names[weight.name]}": random.random(tuple(weight.shape)[::-1], np.float32)
-        for layer in loaded(net="resnet18", weights="none").layers
-        for weight in layer.weights
-    }
+    tensors = {}
+    for layer in loaded(net=net, weights="none").layers:
+        for weight in layer.weights:
+            shape = tuple(weight.shape)[::-1]
+            if layer.name.endswith("conv_dw"):
+                shape = (shape[1], shape[0], *shape[2:])
+            tensors[f"{layer.name}.{names[weight.name]}"] = random.random(shape, np.float32)
+    return tensors
+
+
+@pytest.fixture
+def tensors(tmp_path):
+    """A ResNet-18 as timm stores it, also written to model.safetensors."""
+    tensors = timm_tensors("resnet18")
     save_file(tensors, tmp_path / "model.safetensors")
     return tensors
 
@@ -94,6 +102,17 @@ def test_timm_files_are_transposed_to_kerass_layout(tensors, tmp_path):
     save_file(tensors | {"layer1.2.conv1.weight": kernel}, tmp_path / "deeper.safetensors")
     with pytest.raises(InputError, match=r"layer1\.2\.conv1"):
         loaded(net="resnet18", weights=str(tmp_path / "deeper.safetensors"))
+
+
+def test_a_mobilenet_loads_without_its_classifier_and_freezes_by_map_size(tmp_path):
+    tensors = timm_tensors("mobilenet_v2")
+    classifier = {f"{name}.weight": np.ones(1, np.float32) for name in ("conv_head", "bn2", "classifier")}
+    save_file(tensors | classifier, tmp_path / "model.safetensors")
+    encoder = loaded(net="mobilenet_v2", weights=str(tmp_path / "model.safetensors"), frozen_stages=3)
+    kernel = encoder.get_layer("blocks.1.0.conv_dw").get_weights()[0]
+    assert kernel[0, 2, 50, 0] == tensors["blocks.1.0.conv_dw.weight"][50, 0, 0, 2]
+    learning = {layer.name[:8] for layer in encoder.layers if layer.trainable_weights}
+    assert learning == {"blocks.5", "blocks.6"}
 
 
 def test_a_resnet50v2_file_of_kerass_layout_is_loaded(keras, tmp_path):

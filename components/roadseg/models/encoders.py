@@ -11,6 +11,7 @@ from functools import partial
 import keras
 from keras import KerasTensor, layers
 
+from roadseg.models import inception_resnet
 from roadseg.models.layers import BATCH_NORM_MOMENTUM, LayerScale, batch_norm
 from roadseg.settings.networks import NETWORKS, KerasWeights
 
@@ -80,9 +81,22 @@ def convnext_tiny(pixels: KerasTensor) -> list[KerasTensor]:
     return _timm_encoder(partial(_convnext, (96, 192, 384, 768), (3, 3, 9, 3)), pixels)
 
 
-def _timm_encoder(body: Callable[[KerasTensor], list[KerasTensor]], pixels: KerasTensor) -> list[KerasTensor]:
-    scale = [1 / std for std in IMAGENET_STD]
-    offset = [-mean / std for mean, std in zip(IMAGENET_MEAN, IMAGENET_STD, strict=True)]
+def mobilenet_v2(pixels: KerasTensor) -> list[KerasTensor]:
+    return _timm_encoder(_mobilenet, pixels)
+
+
+def inception_resnet_v2(pixels: KerasTensor) -> list[KerasTensor]:
+    return _timm_encoder(inception_resnet.feature_maps, pixels, means=(127.5,) * 3, stds=(127.5,) * 3)
+
+
+def _timm_encoder(
+    body: Callable[[KerasTensor], list[KerasTensor]],
+    pixels: KerasTensor,
+    means: tuple[float, ...] = IMAGENET_MEAN,
+    stds: tuple[float, ...] = IMAGENET_STD,
+) -> list[KerasTensor]:
+    scale = [1 / std for std in stds]
+    offset = [-mean / std for mean, std in zip(means, stds, strict=True)]
     standardised = keras.Input((None, None, 3))
     encoder = keras.Model(standardised, body(standardised), name="encoder")
     return list(encoder(layers.Rescaling(scale, offset)(pixels)))
@@ -131,3 +145,29 @@ def _convnext(widths: tuple[int, ...], depths: tuple[int, ...], x: KerasTensor) 
             x = layers.Add()([x, LayerScale(name=name)(y)])
         features.append(x)
     return features
+
+
+def _mobilenet(x: KerasTensor) -> list[KerasTensor]:
+    """It ends before the 1280-channel convolution, which belongs to ImageNet's classifier."""
+    x = layers.ReLU(6)(_conv_bn(x, 32, 3, 2, "conv_stem", "bn1"))
+    x = _depthwise_bn_relu(x, 1, "blocks.0.0.conv_dw", "blocks.0.0.bn1")
+    x = _conv_bn(x, 16, 1, 1, "blocks.0.0.conv_pw", "blocks.0.0.bn2")
+    groups = ((24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320, 1, 1))
+    features = []
+    for group, (width, depth, stride) in enumerate(groups, 1):
+        for block in range(depth):
+            name = f"blocks.{group}.{block}"
+            y = layers.ReLU(6)(_conv_bn(x, 6 * x.shape[-1], 1, 1, f"{name}.conv_pw", f"{name}.bn1"))
+            y = _depthwise_bn_relu(y, 1 if block else stride, f"{name}.conv_dw", f"{name}.bn2")
+            y = _conv_bn(y, width, 1, 1, f"{name}.conv_pwl", f"{name}.bn3")
+            x = layers.Add()([x, y]) if block else y
+        if group in (1, 2, 4, 6):  # These are the last groups of each size.
+            features.append(x)
+    return features
+
+
+def _depthwise_bn_relu(x: KerasTensor, stride: int, conv: str, norm: str) -> KerasTensor:
+    if stride > 1:
+        x = layers.ZeroPadding2D(1)(x)
+    x = layers.DepthwiseConv2D(3, stride, "same" if stride == 1 else "valid", use_bias=False, name=conv)(x)
+    return layers.ReLU(6)(batch_norm(norm)(x))

@@ -22,6 +22,8 @@ TIMM_NAMES = {
     "moving_variance": "running_var",
     "scale": "gamma",
 }
+# The files also hold an ImageNet classifier, which each architecture names in its own way.
+TIMM_CLASSIFIERS = ("fc.", "head.", "classif.", "conv_head.", "bn2.", "classifier.")
 
 
 def load_encoder_weights(network: keras.Model, member: Member) -> None:
@@ -76,6 +78,6 @@ def _load_timm(encoder: keras.Model, path: Path) -> None:
                 value = np.moveaxis(value, (0, 1), (-1, -2))  # From (out, in, ...) to (..., in, out).
             weight.assign(value)
     # A deeper network's file has every tensor of a shallower one, but is not its weights.
-    spare = [name for name in tensors if not name.startswith(("fc.", "head.")) and "num_batches" not in name]
+    spare = [name for name in tensors if not name.startswith(TIMM_CLASSIFIERS) and "num_batches" not in name]
     if spare:
         raise ValueError(f"it also has {min(spare)}")

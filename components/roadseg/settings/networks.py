@@ -64,6 +64,8 @@ NETWORKS = {
     "resnet18": NetworkSpec(imagenet=TimmWeights("timm/resnet18.a1_in1k")),
     "resnet34": NetworkSpec(imagenet=TimmWeights("timm/resnet34.a1_in1k")),
     "convnext_tiny": NetworkSpec(imagenet=TimmWeights("timm/convnext_tiny.in12k_ft_in1k")),
+    "mobilenet_v2": NetworkSpec(imagenet=TimmWeights("timm/mobilenetv2_100.ra_in1k")),
+    "inception_resnet_v2": NetworkSpec(imagenet=TimmWeights("timm/inception_resnet_v2.tf_in1k")),
     "patch_cnn": NetworkSpec("patch network"),
     "logistic": NetworkSpec("patch classifier"),
     "forest": NetworkSpec("patch classifier"),
