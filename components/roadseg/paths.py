@@ -14,8 +14,12 @@ _KEPT_BYTES = 80
 
 def portable(name: str) -> str:
     """An image's name in a form that survives a CSV, JSON, a disk and a bucket."""
-    text = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
-    return "/".join(map(_shortened, escaped(text).split("/")))
+    return "/".join(map(_shortened, printable(unicodedata.normalize("NFC", name)).split("/")))
+
+
+def printable(text: str) -> str:
+    """Any text in a form that UTF-8 and XML can hold."""
+    return escaped(text.encode(errors="backslashreplace").decode())
 
 
 def escaped(name: str) -> str:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 import numpy as np
 
@@ -31,6 +32,7 @@ _FORMATS_BY_SUFFIX = {
     ".csv": ("csv", "rle"),
     ".geojson": ("geojson",),
     ".gpkg": ("gpkg", "geojson"),
+    ".graphml": ("graphml",),
     **{suffix: (format,) for format, suffixes in _SUFFIXES.items() for suffix in suffixes},
 }
 
@@ -67,12 +69,12 @@ def export(
             rows = each(lambda name: _run_row(predictions, name), predictions.names)
             write_table(path, "run-length", rows, settings.sample_submission)
         else:
-            from roadseg.roads.graph.export import export_graph
+            from roadseg.roads.graph.export import Format, export_graph
 
             # A .gpkg that holds GeoJSON would open nowhere.
-            is_package = format == "gpkg" or suffix_of(out) == ".gpkg"
+            kind = cast(Format, "gpkg" if suffix_of(out) == ".gpkg" else format)
             threshold = predictions.thresholds["pixel"]
-            export_graph(predictions, path, "gpkg" if is_package else "geojson", threshold, graph)
+            export_graph(predictions, path, kind, threshold, graph)
 
 
 def write_submission(predictions: Predictions, path: Path, settings: ExportSettings) -> None:

@@ -46,6 +46,7 @@ class Format(StrEnum):
     geotiff = "geotiff"
     geojson = "geojson"
     gpkg = "gpkg"
+    graphml = "graphml"
 
 
 @app.command()

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import osmnx
 import pyogrio.raw
 import pytest
 import shapely
@@ -11,15 +12,18 @@ from tests.roads.graph.drawn import draw, placed_grid
 from roadseg.artifacts.maps import write_map
 from roadseg.artifacts.predictions import MAPS, PredictionsManifest
 from roadseg.artifacts.schema import ROADS
+from roadseg.data.labels.reading import open_labels
 from roadseg.errors import InputError
-from roadseg.geo.grid import Grid
+from roadseg.geo.grid import LON_LAT, Grid
 from roadseg.prediction.sources import open_predictions
 from roadseg.roads.graph.export import export_graph
+from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 
 TEE = draw([[(0, 100), (200, 100)], [(80, 100), (80, 200)]], 200, 12)
 CREDIT = '© "OpenStreetMap" contributors'
 UTM = placed_grid(200)  # Its corner is at 117 W, 36.14472 N.
+FIJI = placed_grid(200, "EPSG:4326", (179.9997, -16.8), (5e-6, 5e-6))
 
 
 def export(folder, format, grids, values=TEE):
@@ -51,8 +55,7 @@ def test_geojson_is_longitude_and_latitude_with_shared_nodes(tmp_path):
 
 
 def test_a_road_is_cut_at_the_antimeridian(tmp_path):
-    grid = placed_grid(200, "EPSG:4326", (179.9997, -16.8), (5e-6, 5e-6))
-    features = json.loads(export(tmp_path, "geojson", {"fiji": grid}).read_bytes())["features"]
+    features = json.loads(export(tmp_path, "geojson", {"fiji": FIJI}).read_bytes())["features"]
     parts = shapely.get_parts([shapely.geometry.shape(feature["geometry"]) for feature in features])
     assert len(parts) == 4 and shapely.length(parts).sum() == pytest.approx(300 * 5e-6, rel=0.02)
     assert np.abs(shapely.get_coordinates(parts)).max() == 180
@@ -68,10 +71,52 @@ def test_a_plain_image_gives_pixels_and_says_so(tmp_path, caplog):
 
 def test_maps_in_different_crs_share_a_geopackage_but_no_node(tmp_path):
     path = export(tmp_path, "gpkg", {"a": UTM, "b": placed_grid(200, "EPSG:32612")})
-    meta, _, shapes, (images, starts, ends, *_) = pyogrio.raw.read(path)
+    meta, _, shapes, (images, starts, ends, *_) = pyogrio.raw.read(path, layer="roads")
     assert meta["crs"] == "EPSG:4326" and images.tolist() == ["a"] * 3 + ["b"] * 3
     assert len({*starts, *ends}) == 8
     assert shapely.bounds(shapely.from_wkb(shapes))[:, 0].round().tolist() == [-117] * 3 + [-111] * 3
+
+
+@pytest.mark.parametrize("second", [UTM, placed_grid(200, "EPSG:32612"), FIJI])
+def test_a_geopackage_has_each_node_where_its_edges_end(tmp_path, second):
+    path = export(tmp_path, "gpkg", {"a": UTM, "b": second})
+    assert pyogrio.list_layers(path)[:, 0].tolist() == ["roads", "nodes"]
+    _, _, points, (images, numbers, degrees) = pyogrio.raw.read(path, layer="nodes")
+    assert numbers.tolist() == list(range(8)) and images.tolist() == ["a"] * 4 + ["b"] * 4
+    assert sorted(degrees) == [1] * 6 + [3] * 2
+    _, _, lines, (_, starts, ends, *_) = pyogrio.raw.read(path, layer="roads")
+    for nodes in (starts, ends):
+        assert shapely.touches(shapely.from_wkb(points)[nodes], shapely.from_wkb(lines)).all()
+
+
+def test_a_geopackage_is_read_as_labels(tmp_path):
+    with open_labels(export(tmp_path, "gpkg", {"a": UTM}), DataSettings()) as labels:
+        assert shapely.length(labels.lines(UTM)).sum() == pytest.approx(300, abs=1)
+
+
+@pytest.mark.parametrize("grid", [UTM, FIJI])
+def test_osmnx_routes_on_graphml_in_both_directions(tmp_path, grid):
+    graph = osmnx.load_graphml(export(tmp_path, "graphml", {"<a&\x01>": grid}))
+    assert graph.graph["credits"] == CREDIT
+    corners = grid.to_crs(np.array([[200.0, 100], [80, 200]]), LON_LAT)
+    east, south = osmnx.nearest_nodes(graph, *corners.T)
+    for start, end in ((east, south), (south, east)):
+        edges = osmnx.routing.route_to_gdf(graph, osmnx.shortest_path(graph, start, end))
+        assert edges["length"].sum() == pytest.approx(220 * grid.resolution_m, rel=0.02)
+        assert edges.geometry.iloc[0].coords[0] == (graph.nodes[start]["x"], graph.nodes[start]["y"])
+    assert osmnx.basic_stats(graph)["street_length_total"] == pytest.approx(300 * grid.resolution_m, rel=0.02)
+    assert len(osmnx.add_edge_travel_times(osmnx.add_edge_speeds(graph, fallback=30)).edges) == 6
+
+
+def test_a_map_with_no_road_gives_empty_layers_and_an_empty_graph(tmp_path):
+    path = export(tmp_path / "a", "gpkg", {"a": UTM}, TEE * 0)
+    assert [pyogrio.read_info(path, layer=name)["features"] for name in ("roads", "nodes")] == [0, 0]
+    assert not osmnx.load_graphml(export(tmp_path / "b", "graphml", {"a": UTM}, TEE * 0))
+
+
+def test_graphml_of_a_plain_image_routes_in_pixels(tmp_path):
+    graph = osmnx.load_graphml(export(tmp_path, "graphml", {"a": Grid(200, 200)}))
+    assert graph.size(weight="length") == pytest.approx(2 * 300, abs=2)
 
 
 def test_plain_and_georeferenced_maps_are_refused_together(tmp_path):
