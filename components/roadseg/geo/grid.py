@@ -148,6 +148,22 @@ class ArrayReader:
         return with_validity(self.pixels[window], None if self.valid is None else self.valid[window])
 
 
+@dataclass(frozen=True)
+class ValidWhere:
+    """One reader, valid only where another is too."""
+
+    source: Reader
+    other: Reader
+
+    @property
+    def grid(self) -> Grid:
+        return self.source.grid
+
+    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
+        values, valid = self.source.read(top, left, height, width)
+        return with_validity(values, all_valid(valid, self.other.read(top, left, height, width)[1]))
+
+
 def all_valid(*tests: Flags | None) -> Flags | None:
     """The pixels that are valid in every mask. None stands for a mask that is valid everywhere."""
     applied = [test for test in tests if test is not None]

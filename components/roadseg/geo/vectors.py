@@ -28,13 +28,15 @@ class Features(NamedTuple):
     tags: list[dict[str, Any]]
     """The attributes of each geometry."""
     crs: str
+    credits: tuple[str, ...] = ()
+    """Those that roadseg's own road files carry."""
 
 
 def read_features(uri: storage.Uri) -> Features:
     if suffix_of(uri) in SIGNATURES:
-        geometries, tags, crs = _read_layer(str(uri))
+        geometries, tags, crs, credits = _read_layer(str(uri))
     elif suffix_of(uri) in (".geojson", ".json"):
-        geometries, tags, crs = _read_geojson(str(uri))
+        geometries, tags, crs, credits = _read_geojson(str(uri))
     else:
         raise InputError(
             f"{uri} is not a vector file that roadseg reads. Save it as .geojson, .gpkg or .shp."
@@ -45,10 +47,11 @@ def read_features(uri: storage.Uri) -> Features:
         owners = owners[index]
     drawn = ~shapely.is_empty(parts)
     _check_coordinates(str(uri), shapely.get_coordinates(parts), crs)
-    return Features(parts[drawn], [tags[owner] for owner in owners[drawn]], crs)
+    listed = tuple(credits.split("; ")) if credits and isinstance(credits, str) else ()
+    return Features(parts[drawn], [tags[owner] for owner in owners[drawn]], crs, listed)
 
 
-def _read_geojson(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
+def _read_geojson(uri: str) -> tuple[list[Any], list[dict[str, Any]], str, object]:
     with storage.local_copy(uri) as path:
         if path.stat().st_size > MAX_GEOJSON_BYTES:
             raise InputError(f"{uri} is over the limit of 512 MiB for GeoJSON. Save it as a GeoPackage.")
@@ -57,6 +60,8 @@ def _read_geojson(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
         document = _members(json.loads(content))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{uri} is not valid GeoJSON ({error}). Export it again, as UTF-8.") from None
+    if document.get("coordinate_units") == "pixels":
+        raise InputError(f"{uri} is in pixels, so it has no place on Earth. Trace georeferenced imagery.")
     features = document.get("features") if _type_of(document) == "featurecollection" else [document]
     if not isinstance(features, list):
         raise InputError(f"{uri} has no list of features. Export it again as GeoJSON.")
@@ -77,7 +82,7 @@ def _read_geojson(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
         ) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).strip()
             raise InputError(f"{uri}: feature {number} is not valid GeoJSON ({cause}). Correct it.") from None
-    return geometries, tags, _named_crs(uri, document.get("crs"))
+    return geometries, tags, _named_crs(uri, document.get("crs")), document.get("credits")
 
 
 def _members(value: Any) -> dict[str, Any]:
@@ -114,7 +119,7 @@ def _named_crs(uri: str, member: Any) -> str:
         raise InputError(f"{uri} names an unknown CRS, {member}. Export it in EPSG:4326.") from None
 
 
-def _read_layer(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
+def _read_layer(uri: str) -> tuple[list[Any], list[dict[str, Any]], str, object]:
     import pyogrio
 
     with temporary_folder() as scratch, storage.local_copy(uri) as path:
@@ -127,6 +132,7 @@ def _read_layer(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
         try:
             layer = _choose_layer(uri, pyogrio.list_layers(path))
             meta, _, shapes, columns = pyogrio.raw.read(path, layer=layer, force_2d=True)
+            about = pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
             raise InputError(f"{uri} is cut off or damaged ({error}). Export it again.") from None
     if not meta["crs"]:
@@ -135,7 +141,7 @@ def _read_layer(uri: str) -> tuple[list[Any], list[dict[str, Any]], str]:
         )
     values = {name: column.tolist() for name, column in zip(meta["fields"], columns, strict=True)}
     tags = [{name.lower(): column[row] for name, column in values.items()} for row in range(len(shapes))]
-    return list(shapely.from_wkb(shapes, on_invalid="fix")), tags, meta["crs"]
+    return list(shapely.from_wkb(shapes, on_invalid="fix")), tags, meta["crs"], about.get("CREDITS")
 
 
 def _gather_shapefile(uri: str, folder: Path) -> Path:

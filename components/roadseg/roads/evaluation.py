@@ -4,15 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
-from roadseg.geo.grid import Grid, Reader, all_valid, with_validity
+from roadseg.geo.grid import Grid, Reader, ValidWhere, all_valid
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
 from roadseg.messages import some_of
@@ -121,7 +119,9 @@ def _compare(
         from roadseg.roads.graph.tracing import trace
 
         # Roads where the other side has no pixels count as neither false negatives nor false positives.
-        proposal, drawn = (predicted, mask) if whole else (_Within(predicted, mask), _Within(mask, predicted))
+        proposal, drawn = (
+            (predicted, mask) if whole else (ValidWhere(predicted, mask), ValidWhere(mask, predicted))
+        )
         lines = labels.lines(predicted.grid, label) if whole else None
         if lines is None:
             lines = trace(drawn, PIXEL_THRESHOLD, graph).lines
@@ -136,20 +136,4 @@ def _with_imagery(road_map: Reader, image: str | None, blank_fill: bool) -> Iter
         yield road_map
         return
     with open_scene(image, Imagery(blank_fill=blank_fill)) as scene:
-        yield _Within(road_map, scene) if scene.grid.coincides_with(road_map.grid) else road_map
-
-
-@dataclass(frozen=True)
-class _Within:
-    """One reader, valid only where another is too."""
-
-    source: Reader
-    other: Reader
-
-    @property
-    def grid(self) -> Grid:
-        return self.source.grid
-
-    def read(self, top: int, left: int, height: int, width: int) -> tuple[Bytes, Flags | None]:
-        values, valid = self.source.read(top, left, height, width)
-        return with_validity(values, all_valid(valid, self.other.read(top, left, height, width)[1]))
+        yield ValidWhere(road_map, scene) if scene.grid.coincides_with(road_map.grid) else road_map

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from roadseg.settings.area import AreaSettings
 from roadseg.settings.data import DataSettings
+from roadseg.settings.diff import DiffSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import EnsembleSettings, ExportSettings, PredictSettings
 from roadseg.settings.section import Section
@@ -23,6 +24,7 @@ class Settings(Section):
     ensemble: EnsembleSettings = EnsembleSettings()
     export: ExportSettings = ExportSettings()
     graph: GraphSettings = GraphSettings()
+    diff: DiffSettings = DiffSettings()
     device: Device = "auto"
     """Where networks run. `gpu` fails if there is none; `auto` takes one if the machine has one."""
 

@@ -34,6 +34,8 @@ class Scope:
     keys: tuple[str, ...]
     """Whole groups and single keys."""
     but: tuple[str, ...] = ()
+    acting: tuple[str, ...] = ()
+    """Keys that act in this command whatever the other settings are."""
 
     def reads(self, key: str) -> bool:
         names = {key, key.partition(".")[0]}
@@ -47,7 +49,7 @@ class Scope:
         for key in assigned_keys(assignments):
             if not self.reads(key):
                 raise InputError(f"{key} has no effect on `roadseg {self.command}`. {self._hint(key)}")
-            if key in idle:
+            if key in idle and key not in self.acting:
                 raise InputError(f"{key} has no effect {idle[key]}, or leave it out.")
 
     def _hint(self, key: str) -> str:
@@ -77,7 +79,7 @@ _SAMPLING = tuple(
 )
 _TRACING = ("export.pixel_threshold", "export.min_component_px", "graph")
 
-RUN = Scope("run", ("train", *Settings.model_fields))
+RUN = Scope("run", ("train", *Settings.model_fields), but=("diff",))
 FETCH = Scope("fetch", ("data", "area"))
 FETCH_WHOLE = Scope("fetch --whole", ("area",), but=_SAMPLING)
 CHECK_IMAGES = Scope("check-images", _IMAGERY)
@@ -117,3 +119,20 @@ def export_scope(format: str, settings: Settings) -> Scope:
         "geotiff": ("graph", "export.threshold", "export.sample_submission"),
     }.get(format, ("graph.buffer_m", "export.threshold", "export.sample_submission"))
     return EXPORT.without(*unread, command=f"export --format {format}")
+
+
+EVALUATE_FILE = EVALUATE.without(
+    "export", "data.blank_fill", "graph.assumed_resolution_m", command="evaluate --predictions ROAD_FILE"
+)
+_OVERPASS = tuple(
+    f"area.{key}" for key in ("overpass_url", "requests_per_second", "retries", "backoff_s", "timeout_s")
+)
+
+
+def diff_scope(*, of_file: bool, overpass: bool) -> Scope:
+    """A road file has no pixels to threshold, but its polygons are traced, as a map's are."""
+    fetching = _OVERPASS if overpass else ()
+    keys = ("diff", "data.road_filter", "data.road_width_m", "data.credit", *fetching)
+    command = f"diff{' --predictions ROAD_FILE' * of_file} --roads {'osm' if overpass else 'FILE'}"
+    unread = ("graph.buffer_m", "graph.assumed_resolution_m")
+    return Scope(command, (*keys, *(("graph",) if of_file else _TRACING)), unread, fetching)

@@ -1,7 +1,9 @@
 """Score predictions against labels, pooled over all images."""
 
 from roadseg import storage
+from roadseg.data.files.naming import is_road_file
 from roadseg.data.labels.reading import open_labels
+from roadseg.errors import InputError
 from roadseg.prediction.sources import open_predictions
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
@@ -22,6 +24,21 @@ def evaluate(
 
     Labels that have no prediction are an error unless `subset`, as leaving images out changes the score.
     """
+    if is_road_file(predictions):
+        return _evaluate_file(predictions, labels, data, graph, subset)
     with open_predictions(predictions) as raw, open_labels(labels, data) as truth:
         exporter = exporter_for(raw.labels)
         return exporter.evaluate(exporter.postprocessed(raw, settings), truth, str(labels), graph, subset)
+
+
+def _evaluate_file(
+    roads: storage.Uri, labels: storage.Uri, data: DataSettings, graph: GraphSettings | None, subset: bool
+) -> dict[str, float]:
+    # The libraries for vectors are slow to import.
+    from roadseg.data.road_file import read_road_file
+    from roadseg.roads.graph.file_scores import score_file
+
+    if graph is None:
+        raise InputError(f"{roads} is a road file, which has only the graph's scores. Leave out --no-graph.")
+    with open_labels(labels, data) as truth:
+        return score_file(read_road_file(roads, DataSettings()), truth, str(labels), graph, subset)

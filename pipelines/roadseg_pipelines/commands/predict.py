@@ -154,13 +154,15 @@ def evaluate(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Score predictions against labels."""
-    from roadseg.settings.scopes import EVALUATE
+    """Score predictions, or a road file, against labels."""
+    from roadseg.data.files.naming import is_road_file
+    from roadseg.settings.scopes import EVALUATE, EVALUATE_FILE
     from roadseg.stages.evaluate import evaluate
     from roadseg_pipelines.form import settings_for
 
     flags = {"export.threshold": threshold, "export.pixel_threshold": threshold}
     scope = EVALUATE if graph else EVALUATE.without("graph", command="evaluate --no-graph")
+    scope = EVALUATE_FILE if is_road_file(predictions) else scope
     settings = settings_for(
         predictions, config or "", with_flags(assignments, flags), scope=scope, preset=preset
     )

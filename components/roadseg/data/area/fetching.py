@@ -1,17 +1,15 @@
 """Fetch an area: labelled samples for training, or all of its imagery for prediction."""
 
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from roadseg.data.area import overpass, planning
-from roadseg.data.area.cache import ReplyCache
 from roadseg.data.area.google import GoogleMaps
 from roadseg.data.area.imagery import ReadImagery, imagery_credit, open_imagery
 from roadseg.data.area.mercator import Cell
@@ -19,12 +17,12 @@ from roadseg.data.area.mosaic import Mosaic
 from roadseg.data.area.osm_file import extract_jobs
 from roadseg.data.area.request import SampleRequest
 from roadseg.data.area.samples import NO_IMAGERY, fetch_sample, select
-from roadseg.data.area.service import Session, new_client
+from roadseg.data.area.service import Session, open_session
 from roadseg.data.area.ways import OSM_CREDIT
 from roadseg.data.area.writing import Block, write_scene
 from roadseg.errors import InputError
 from roadseg.settings.area import AreaSettings
-from roadseg.storage import Uri, temporary_folder
+from roadseg.storage import Uri
 from roadseg.threads import in_order
 
 WHOLE_NAME = "area.tif"
@@ -55,7 +53,7 @@ def fetch_pairs(area: AreaSettings, folder: Path, cache: Uri | None) -> Fetched:
         # Start no more samples than are still wanted, so that timing changes neither result nor cost.
         return min(selection.count - kept, _SAMPLES_AHEAD * area.concurrency)
 
-    with _open_session(area, cache) as (session, stack):
+    with open_session(area, cache) as (session, stack):
         read_imagery, jobs = _open_sources(session, stack, selection.cells())
         pool = _new_pool(session, stack, area.concurrency)
         for reason in in_order(pool, partial(fetch_sample, area, read_imagery, folder), jobs, room):
@@ -89,7 +87,7 @@ def fetch_imagery(area: AreaSettings, folder: Path, cache: Uri | None) -> Fetche
             _log_progress("blocks", done, total)
             yield window, pixels, valid
 
-    with _open_session(area, cache) as (session, stack):
+    with open_session(area, cache) as (session, stack):
         read = partial(mosaic.read, open_imagery(session, stack))
         pool = _new_pool(session, stack, area.concurrency)
         blocks = in_order(pool, read, mosaic.blocks(), lambda: area.concurrency)
@@ -104,17 +102,6 @@ def fetch_imagery(area: AreaSettings, folder: Path, cache: Uri | None) -> Fetche
 def plan(area: AreaSettings, whole: bool) -> str:
     """The text of a dry run."""
     return "\n".join(planning.plan_whole(area) if whole else planning.plan_pairs(area))
-
-
-@contextmanager
-def _open_session(area: AreaSettings, cache: Uri | None) -> Iterator[tuple[Session, ExitStack]]:
-    with ExitStack() as stack:
-        # Even one fetch needs a cache, as neighbouring cells share tiles.
-        folder = cache or stack.enter_context(temporary_folder())
-        client = stack.enter_context(new_client(area))
-        replies = ReplyCache(folder)
-        yield Session(area, client, replies, threading.Event()), stack
-    replies.log_reuse()
 
 
 def _new_pool(session: Session, stack: ExitStack, threads: int) -> Executor:
@@ -136,7 +123,7 @@ def _open_sources(
     if area.osm_file:
         return read_imagery, extract_jobs(area.osm_file, list(cells))
     pool = _new_pool(session, stack, 1)  # Overpass's operator asks for no parallel queries.
-    return read_imagery, overpass.Overpass(session, pool).jobs(cells)
+    return read_imagery, overpass.Overpass(session).jobs(cells, pool)
 
 
 def _log_progress(things: str, done: int, total: int) -> None:

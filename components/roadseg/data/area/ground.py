@@ -40,7 +40,7 @@ def _on_map(shapes: list[shapely.Geometry]) -> shapely.Geometry:
 
 
 def _read_polygons(uri: str) -> list[shapely.Geometry]:
-    geometries, _, crs = read_features(uri)
+    geometries, _, crs, _ = read_features(uri)
     # Points are dropped, as boundary files often have one to place a name. Lines are refused below, as
     # one may be an outline that the user meant as an area.
     shapes = geometries[shapely.get_dimensions(geometries) > 0]

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import TypeVar
@@ -17,6 +17,7 @@ from roadseg.data.area.keys import guard_http_logs, without_secrets
 from roadseg.data.area.pacing import Pacer, retry_after_s
 from roadseg.errors import InputError, RoadsegError, TransientError
 from roadseg.settings.area import AreaSettings
+from roadseg.storage import Uri, temporary_folder
 
 MAX_REPLY_BYTES = 256 << 20
 MAX_BACKOFF_S = 60
@@ -63,6 +64,17 @@ def new_client(area: AreaSettings) -> httpx.Client:
         limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
         follow_redirects=True,
     )
+
+
+@contextmanager
+def open_session(area: AreaSettings, cache: Uri | None) -> Iterator[tuple[Session, ExitStack]]:
+    with ExitStack() as stack:
+        # Even one fetch needs a cache, as neighbouring cells share tiles.
+        folder = cache or stack.enter_context(temporary_folder())
+        client = stack.enter_context(new_client(area))
+        replies = ReplyCache(folder)
+        yield Session(area, client, replies, threading.Event()), stack
+    replies.log_reuse()
 
 
 class Service:

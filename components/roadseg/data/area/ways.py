@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -20,19 +21,30 @@ Road = tuple[shapely.Geometry, float]
 """A centre line or a surface in Web Mercator, and the line's width in metres."""
 
 
-def way_roads(tags: Mapping[str, str], points: Sequence[tuple[float, float] | None]) -> Iterator[Road]:
-    """The visible road along a way. A point is None where an extract lacks the node, which cuts the way."""
-    class_width_m = road_widths.CLASS_WIDTHS_M.get(tags.get("highway", ""))
-    if not class_width_m or is_hidden(plain := as_tags(tags)):
-        return
-    width_m = road_widths.width_m(plain, class_width_m)
-    for known, group in groupby(points, key=lambda point: point is not None):
+class Way(NamedTuple):
+    id: int
+    tags: Mapping[str, str]
+    points: Sequence[tuple[float, float] | None]
+    """Longitudes and latitudes. A point is None where an extract lacks the node, which cuts the way."""
+
+
+def way_shapes(way: Way) -> Iterator[shapely.Geometry]:
+    """A way's lines, or its surface, in degrees."""
+    for known, group in groupby(way.points, key=lambda point: point is not None):
         if known and len(run := list(group)) >= 2:
-            projected = mercator.project(np.array(run, np.float64))
-            if tags.get("area") == "yes" and len(run) >= 4 and run[0] == run[-1]:
-                yield shapely.make_valid(shapely.polygons(projected), method="structure"), width_m
+            degrees = np.array(run, np.float64)
+            if way.tags.get("area") == "yes" and len(run) >= 4 and run[0] == run[-1]:
+                yield shapely.make_valid(shapely.polygons(degrees), method="structure")
             else:
-                yield shapely.linestrings(projected), width_m
+                yield shapely.linestrings(degrees)
+
+
+def way_roads(way: Way) -> Iterator[Road]:
+    """The visible road along a way."""
+    class_width_m = road_widths.CLASS_WIDTHS_M.get(way.tags.get("highway", ""))
+    if class_width_m and not is_hidden(plain := as_tags(way.tags)):
+        width_m = road_widths.width_m(plain, class_width_m)
+        yield from ((mercator.project_shape(shape), width_m) for shape in way_shapes(way))
 
 
 def indexed(roads: Iterable[Road]) -> Roads:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from roadseg.paths import portable, without_suffix
 
@@ -70,3 +70,12 @@ def _spellings(name: str) -> list[str]:
     bare = "_".join(spacenet.groups()) if spacenet else _ROLE.sub("", IMAGE_SUFFIX.sub("", stem))
     place = "/".join(part for part in folder.split("/") if part not in (*IMAGE_FOLDERS, *LABEL_FOLDERS))
     return [f"{folder}/{stem}", f"{place}/{stem}", f"{place}/{bare}", bare]
+
+
+def is_extract(uri: str | Path) -> bool:
+    """Whether this names a file in one of OpenStreetMap's own formats."""
+    return str(uri).lower().endswith((".pbf", ".osm", ".osm.gz", ".osm.bz2"))
+
+
+def is_road_file(uri: str | Path) -> bool:
+    return is_extract(uri) or str(uri).lower().endswith((*VECTOR_SUFFIXES, ".json"))

@@ -25,6 +25,10 @@ def as_tags(attributes: Mapping[str, object]) -> Tags:
     return {key: text for key, text in texts if text not in _MISSING}
 
 
+def is_missing(value: object) -> bool:
+    return as_text(value) in _MISSING
+
+
 def as_text(value: object) -> str:
     if isinstance(value, dict) and "name" in value:  # Labelling tools give a class as an object.
         value = value["name"]

@@ -44,7 +44,7 @@ class Within:
 
 def read_area(uri: str) -> Roads:
     """The polygons of data.labelled_area, with the index that roads have."""
-    geometries, _, crs = read_features(uri)
+    geometries, _, crs, _ = read_features(uri)
     shapes = geometries[shapely.get_dimensions(geometries) > 0]
     if not len(shapes) or (shapely.get_dimensions(shapes) == 1).any():
         raise InputError(f"data.labelled_area: {uri} is empty or has lines. Draw the area as polygons.")

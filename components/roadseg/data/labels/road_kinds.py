@@ -45,7 +45,7 @@ def kinds_of(features: Sequence[Feature], conditions: Sequence[str], source: str
     """`conditions` are those of data.road_filter, which take the place of all judging."""
     if conditions:
         kinds = _filtered(features, conditions, source)
-    elif any(_is_osm(tags) for tags, _ in features):
+    elif any(is_osm(tags) for tags, _ in features):
         kinds = [_osm_kind(feature) for feature in features]
     else:
         kinds = _judged(features, source)
@@ -55,7 +55,7 @@ def kinds_of(features: Sequence[Feature], conditions: Sequence[str], source: str
     ]
 
 
-def _is_osm(tags: Tags) -> bool:
+def is_osm(tags: Tags) -> bool:
     return not _OSM_CLASSES.isdisjoint(tags.get("highway", "").split(";"))
 
 

@@ -26,8 +26,8 @@ class Roads:
         if self.is_geographic and len(self) and np.ptp(shapely.total_bounds(self.geometries)[::2]) > 180:
             self.geometries = _across_antimeridian(self.geometries)
         self._is_line = shapely.get_dimensions(self.geometries) == 1
-        self._widths_m = np.asarray(widths_m, float)
-        self.widest_m = self._widths_m.max(initial=0)
+        self.widths_m = np.asarray(widths_m, float)
+        self.widest_m = self.widths_m.max(initial=0)
         self._tree = shapely.STRtree(self.geometries)
 
     def __len__(self) -> int:
@@ -35,12 +35,12 @@ class Roads:
 
     def draw(self, grid: Grid) -> Bytes:
         """255 where a pixel's centre is on a road."""
-        index, shapes = self._near(grid, self._margin_px(grid))
+        index, shapes = self.near(grid, self._margin_px(grid))
         # Pixels are seldom square on the ground, and a CRS's units are seldom true metres.
         to_metres = grid.metres_per_pixel.T
         lines = self._is_line[index]
         on_ground = shapely.transform(shapes[lines], lambda points: points @ to_metres)
-        wide = shapely.buffer(on_ground, self._widths_m[index[lines]] / 2, quad_segs=4)
+        wide = shapely.buffer(on_ground, self.widths_m[index[lines]] / 2, quad_segs=4)
         shapes[lines] = shapely.transform(wide, lambda points: points @ np.linalg.inv(to_metres))
         mask = np.zeros((grid.height, grid.width), np.uint8)
         if len(shapes := shapes[~shapely.is_empty(shapes)]):
@@ -49,7 +49,7 @@ class Roads:
 
     def lines(self, grid: Grid) -> np.ndarray | None:
         """The centrelines on a grid, in its pixel coordinates; None if some roads there are polygons."""
-        index, shapes = self._near(grid, 1)
+        index, shapes = self.near(grid, 1)
         if not self._is_line[index].all():
             return None
         parts = shapely.get_parts(shapely.clip_by_rect(shapes, 0, 0, grid.width, grid.height))
@@ -57,7 +57,7 @@ class Roads:
 
     def shapes(self, grid: Grid) -> np.ndarray:
         """The lines and polygons on a grid, in its pixel coordinates."""
-        shapes = shapely.make_valid(self._near(grid, 1)[1], method="structure")
+        shapes = shapely.make_valid(self.near(grid, 1)[1], method="structure")
         return np.asarray(shapes[~shapely.is_empty(shapes)])
 
     @cached_property
@@ -86,8 +86,8 @@ class Roads:
         corner = grid.to_crs(np.zeros((1, 2)), self.crs)[0, 0]
         return 360 * round(float(self.extent[::2].mean() - corner) / 360)
 
-    def _near(self, grid: Grid, margin_px: float) -> tuple[np.ndarray, np.ndarray]:
-        """The shapes at a grid, cut to it and in its pixels, and their indices."""
+    def near(self, grid: Grid, margin_px: float) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of the shapes at a grid, and those shapes, cut to it and in its pixels."""
         bounds = self.bounds_of(grid, margin_px).tolist()
         index = np.sort(self._tree.query(shapely.box(*bounds)))
         # Cut first: a long straight line in one CRS is a curve in another.

@@ -28,7 +28,7 @@ class VectorSet:
         layers, features = {}, []
         for uri in uris:
             try:
-                geometries, attributes, crs = read_features(uri)
+                geometries, attributes, crs, _ = read_features(uri)
             except InputError as error:
                 self._roads[uri] = str(error)
                 continue
@@ -61,9 +61,16 @@ class VectorSet:
         return {kind.name: count for kind, count in self.counts.most_common() if kind.is_road == drawn}
 
     def __str__(self) -> str:
-        def listed(counts: dict[str, int]) -> str:
-            named = [f"{count:,} {name}" for name, count in counts.items()]
-            rest = sum(list(counts.values())[LISTED_KINDS:])
-            return ", ".join(named[:LISTED_KINDS] + [f"{rest:,} others"] * bool(rest)) or "none"
+        return describe_kinds(self.counts, "drew")
 
-        return f"drew {listed(self.by_kind(True))}; left out {listed(self.by_kind(False))}"
+
+def describe_kinds(counts: Counter[Kind], verb: str) -> str:
+    """`verb` says what became of the roads."""
+
+    def listed(is_road: bool) -> str:
+        own = [(kind.name, count) for kind, count in counts.most_common() if kind.is_road == is_road]
+        named = [f"{count:,} {name}" for name, count in own[:LISTED_KINDS]]
+        rest = sum(count for _, count in own[LISTED_KINDS:])
+        return ", ".join(named + [f"{rest:,} others"] * bool(rest)) or "none"
+
+    return f"{verb} {listed(True)}; left out {listed(False)}"

@@ -43,6 +43,11 @@ class Ground:
     def lines_in_metres(self, lines: Shapes) -> Shapes:
         return np.asarray(shapely.transform(lines, lambda pixels: as_pairs(self.to_metres(*pixels.T))))
 
+    def lines_in_pixels(self, lines_m: Shapes) -> Shapes:
+        return np.asarray(
+            shapely.transform(lines_m, lambda xy: np.column_stack(self.to_pixels(xy @ [1, 1j])))
+        )
+
     def lengths(self, lines: Shapes) -> Numbers:
         """Of lines in pixel coordinates: metres on the ellipsoid, or pixels without a georeference."""
         if not self.grid.crs or not len(lines):

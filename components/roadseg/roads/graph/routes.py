@@ -17,10 +17,7 @@ class Routes:
     """A position on the roads is one number: its distance along all the chains, laid end to end."""
 
     def __init__(self, lines_m: Shapes) -> None:
-        places, links = _join_at_shared_vertices(lines_m)
-        if len(links) and (noded := _noded(places, links)) is not None:
-            places, links = _join_at_shared_vertices(noded)
-        self.chains = chains = Chains(places, links)
+        self.chains = chains = Chains(*noded_links(lines_m))
         starts = np.setdiff1d(np.arange(len(chains.points)), chains.last)
         self._segments = shapely.linestrings(as_pairs(chains.places[starts[:, None] + [0, 1]]))
         self._segment_positions = chains.metres_along[starts]
@@ -84,6 +81,14 @@ class Routes:
         nodes, linked = nodes[order], np.diff(chain[order]) == 0
         pairs = (nodes[:-1][linked], nodes[1:][linked])
         return csr_array((np.diff(metres[order])[linked] + 1e-9, pairs), shape=(nodes.max() + 1,) * 2)
+
+
+def noded_links(lines_m: Shapes) -> tuple[Places, Indices]:
+    """The lines as points and the links between them, with one point wherever lines meet."""
+    places, links = _join_at_shared_vertices(lines_m)
+    if len(links) and (noded := _noded(places, links)) is not None:
+        return _join_at_shared_vertices(noded)
+    return places, links
 
 
 def _noded(places: Places, links: Indices) -> Shapes | None:

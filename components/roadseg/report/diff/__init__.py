@@ -1,0 +1,1 @@
+"""The page that shows where predicted roads and a map differ."""

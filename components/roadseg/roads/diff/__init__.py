@@ -1,0 +1,1 @@
+"""Compare predicted roads with a map: the roads that it lacks, and those of it that are not seen."""
