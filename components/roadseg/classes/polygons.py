@@ -5,52 +5,61 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyogrio.errors
-import pyogrio.raw
 import shapely
 from affine import Affine
 from rasterio.features import shapes
 
 from roadseg.artifacts.predictions import Predictions
 from roadseg.classes.decided import Recoded
-from roadseg.errors import InputError, RoadsegError
-from roadseg.geo.grid import LON_LAT, Grid, Reader
+from roadseg.errors import InputError
+from roadseg.geo.grid import LON_LAT, Reader
+from roadseg.roads.graph.export import PIXEL_NOTE, file_terms
+from roadseg.roads.graph.geojson import write_geojson
+from roadseg.roads.graph.geopackage import write_geopackage
+from roadseg.roads.graph.placing import Layer, cut_at_antimeridian, placed
 
 LAYER = "classes"
 BLOCK_PX = 4096
-_LONGEST_SEGMENT_PX = 1000  # A long straight line in one CRS is a curve in another.
 
 log = logging.getLogger(__name__)
 
 
 def write_polygons(predictions: Predictions, path: Path, format: str) -> None:
-    """GeoJSON is in degrees. A GeoPackage keeps the images' CRS if they share one. Without any, pixels."""
-    traced = {}
+    grids = {}
     for name in predictions.names:
         with predictions.open(name) as reader:
-            traced[name] = reader.grid, list(_pieces(reader, len(predictions.labels.classes)))
-    systems = {grid.crs for grid, _ in traced.values()}
-    if not systems or (None in systems and len(systems) > 1):
+            grids[name] = reader.grid
+    if len({grid.crs is None for grid in grids.values()}) != 1:
         raise InputError(
-            f"{predictions.source} must hold maps that are all georeferenced, or all not. Export the "
-            "two kinds from separate folders."
+            f"{predictions.source} must hold maps that are all georeferenced, or all not. Export the two "
+            "kinds from separate folders."
         )
-    crs = systems.pop() if len(systems) == 1 and (format == "gpkg" or None in systems) else LON_LAT
+    crs, about = file_terms(grids.values(), format, predictions.credits)
     if crs is None:
-        log.warning("The images have no georeference, so the polygons are in pixels from the top left corner")
-    polygons, images, classes, areas = [], [], [], []
-    for name, (grid, pieces) in traced.items():
-        for number, own in pieces:
-            polygons += list(_placed(own, grid, crs))
-            areas += list(shapely.area(own) * (grid.resolution_m or 1) ** 2)
-            images += [name] * len(own)
-            classes += [predictions.labels.names[number]] * len(own)
-    columns = {
-        "image": np.array(images, object),
-        "class": np.array(classes, object),
-        "area_m2" if crs else "area_px": np.round(np.array(areas, float), 2),
-    }
-    _write(path, format, np.array(polygons, object), columns, crs, "; ".join(predictions.credits))
+        log.warning(PIXEL_NOTE)
+    layers = (layer for name in grids for layer in _layers(predictions, name, crs))
+    if format == "gpkg":
+        write_geopackage(path, ((LAYER, "MultiPolygon", layer) for layer in layers), about, crs)
+    else:
+        write_geojson(path, {"name": LAYER, **about}, ((layer.shapes, layer.rows()) for layer in layers))
+
+
+def _layers(predictions: Predictions, name: str, crs: str | None) -> Iterator[Layer]:
+    with predictions.open(name) as reader:
+        for number, pieces in _pieces(reader, len(predictions.labels.classes)):
+            polygons = placed(pieces, reader.grid, crs)
+            columns = {
+                "image": np.full(len(pieces), name, object),
+                "class": np.full(len(pieces), predictions.labels.names[number], object),
+                "area_m2" if crs else "area_px": (
+                    shapely.area(pieces) * (reader.grid.resolution_m or 1) ** 2
+                ).round(2),
+            }
+            # RFC 7946 wants outer rings counterclockwise.
+            yield Layer(
+                shapely.orient_polygons(cut_at_antimeridian(polygons) if crs == LON_LAT else polygons),
+                columns,
+            )
 
 
 def _pieces(reader: Reader, count: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -68,49 +77,3 @@ def _pieces(reader: Reader, count: int) -> Iterator[tuple[int, np.ndarray]]:
         at_seam = (inner & (bounds % BLOCK_PX == 0)).any(axis=1)
         joined = shapely.get_parts(shapely.union_all(polygons[at_seam]))
         yield number, np.concatenate([polygons[~at_seam], joined])
-
-
-def _placed(polygons: np.ndarray, grid: Grid, crs: str | None) -> np.ndarray:
-    if crs is None or not len(polygons):
-        return polygons
-    dense = shapely.segmentize(polygons, _LONGEST_SEGMENT_PX)
-    return np.asarray(shapely.transform(dense, lambda pixels: grid.to_crs(pixels, crs)))
-
-
-def _write(
-    path: Path,
-    format: str,
-    polygons: np.ndarray,
-    columns: dict[str, np.ndarray],
-    crs: str | None,
-    credits: str,
-) -> None:
-    if format == "gpkg":
-        options = {
-            "driver": "GPKG",
-            "dataset_options": {"VERSION": "1.2"},
-            "layer_metadata": {"CREDITS": credits} if credits else None,
-        }
-    else:
-        # Under RFC 7946, GDAL cuts polygons at longitude 180 and turns their rings the right way.
-        options = {
-            "driver": "GeoJSON",
-            "layer_options": {"RFC7946": "YES" if crs else "NO", "DESCRIPTION": credits},
-        }
-    named = "EPSG:4326" if crs == LON_LAT else crs or 'LOCAL_CS["Pixels",UNIT["pixel",1]]'
-    try:
-        pyogrio.raw.write(
-            path,
-            shapely.to_wkb(polygons),
-            list(columns.values()),
-            list(columns),
-            layer=LAYER,
-            geometry_type="Polygon",
-            crs=named,
-            **options,
-        )
-        # GDAL raises nothing if the disk fills as it closes the file.
-        if pyogrio.read_info(path, force_feature_count=True)["features"] != len(polygons):
-            raise pyogrio.errors.DataSourceError("part of it was lost")
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise RoadsegError(f"Cannot write {path.name} ({error}). Free some disk space.") from None

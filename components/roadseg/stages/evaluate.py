@@ -3,6 +3,7 @@
 from typing import Any
 
 from roadseg import storage
+from roadseg.data.files.naming import is_road_file
 from roadseg.data.labels.opening import open_labels
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
@@ -26,6 +27,8 @@ def evaluate(
 
     Labels that have no prediction are an error unless `subset`, as leaving images out changes the score.
     """
+    if is_road_file(predictions):
+        return _evaluate_file(predictions, labels, data, graph, subset)
     with (
         open_predictions(predictions, known=declared_schema(data, None, labels)) as raw,
         open_labels(labels, data, raw.labels) as truth,
@@ -39,3 +42,16 @@ def evaluate(
         return exporter.evaluate(
             exporter.postprocessed(raw, settings), truth, str(labels), settings, graph, subset
         )
+
+
+def _evaluate_file(
+    roads: storage.Uri, labels: storage.Uri, data: DataSettings, graph: GraphSettings | None, subset: bool
+) -> dict[str, float]:
+    # The libraries for vectors are slow to import.
+    from roadseg.data.road_file import read_road_file
+    from roadseg.roads.graph.file_scores import score_file
+
+    if graph is None:
+        raise InputError(f"{roads} is a road file, which has only the graph's scores. Leave out --no-graph.")
+    with open_labels(labels, data) as truth:
+        return score_file(read_road_file(roads, DataSettings()), truth, str(labels), graph, subset)

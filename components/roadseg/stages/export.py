@@ -15,6 +15,7 @@ _FORMATS_BY_SUFFIX = {
     ".csv": ("csv", "rle"),
     ".geojson": ("geojson",),
     ".gpkg": ("gpkg", "geojson"),
+    ".graphml": ("graphml",),
     **{suffix: (format,) for format, suffixes in SUFFIXES.items() for suffix in suffixes},
 }
 

@@ -48,6 +48,7 @@ class Format(StrEnum):
     geotiff = "geotiff"
     geojson = "geojson"
     gpkg = "gpkg"
+    graphml = "graphml"
 
 
 @app.command()
@@ -165,14 +166,16 @@ def evaluate(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Score predictions against labels."""
+    """Score predictions, or a road file, against labels."""
+    from roadseg.data.files.naming import is_road_file
     from roadseg.data.labels.schema import task_of
-    from roadseg.settings.scopes import EVALUATE
+    from roadseg.settings.scopes import EVALUATE, EVALUATE_FILE
     from roadseg.stages.evaluate import evaluate
     from roadseg_pipelines.form import settings_for
 
     flags = {"export.threshold": threshold, "export.pixel_threshold": threshold, "data.classes": classes}
     scope = EVALUATE if graph else EVALUATE.without("graph", command="evaluate --no-graph")
+    scope = EVALUATE_FILE if is_road_file(predictions) else scope
     settings = settings_for(
         predictions,
         config or "",

@@ -30,7 +30,7 @@ class ClassVectorSet:
         self._numbers = _numbers_by_text(labels)
         layers, tags, owners = {}, [], []
         for uri in uris:
-            geometries, attributes, crs = read_features(uri)
+            geometries, attributes, crs, _ = read_features(uri)
             kept = np.flatnonzero(shapely.get_dimensions(geometries) > 0)
             layers[uri] = shapely.make_valid(geometries[kept], method="structure"), crs
             tags += [as_tags(attributes[index]) for index in kept]
