@@ -14,7 +14,7 @@ import numpy as np
 
 from roadseg.artifacts.model import Architecture
 from roadseg.artifacts.schema import ROADS
-from roadseg.models.predictor import predict_with, sigmoid
+from roadseg.models.predictor import predict_with, sigmoid_maps
 from roadseg.settings.training import Member
 
 Work = Callable[[], object]
@@ -35,8 +35,8 @@ def roadseg(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
         member, architecture, RoadTask(ROADS), backend.precision_policy(member.precision, on_gpu), on_gpu
     )
     with tempfile.TemporaryDirectory() as folder:
-        save_network(learner.network, architecture, sigmoid, Path(folder), cycle(batch[0]))
-        predictor = load_predictor(Path(folder), architecture, sigmoid, device)
+        save_network(learner.network, architecture, sigmoid_maps, Path(folder), cycle(batch[0]))
+        predictor = load_predictor(Path(folder), architecture, sigmoid_maps, device)
         predictor(IMAGES)
     return partial(learner.step, batch, 1e-5), partial(predictor, IMAGES)
 
@@ -57,7 +57,7 @@ def paper(member: Member, batch: tuple, device: str) -> tuple[Work, Work]:
     def four_windows() -> None:
         for image in IMAGES:
             windows = np.stack([image[y : y + 400, x : x + 400] for y in (0, 208) for x in (0, 208)])
-            predict_with(network.predict_on_batch, sigmoid, 1, windows)
+            predict_with(network.predict_on_batch, sigmoid_maps, 1, windows)
 
     return partial(network.train_on_batch, *batch), four_windows
 

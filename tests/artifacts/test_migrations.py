@@ -12,8 +12,9 @@ from tests.stubs import load_maps
 from roadseg.artifacts.dataset import DatasetManifest
 from roadseg.artifacts.images import ImagesManifest
 from roadseg.artifacts.manifest import Manifest
+from roadseg.artifacts.masks import MasksManifest
 from roadseg.artifacts.model import ModelManifest
-from roadseg.artifacts.predictions import MasksManifest, PredictionsManifest
+from roadseg.artifacts.predictions import PredictionsManifest
 from roadseg.artifacts.region import RegionManifest
 from roadseg.artifacts.report import ReportManifest
 from roadseg.artifacts.run import RunManifest

@@ -171,7 +171,7 @@ def test_crops_that_all_overlap_are_refused_with_the_reason(tmp_path):
 def test_one_large_group_does_not_unbalance_the_split(seed):
     groups = ["large"] * 20 + [f"small{n}" for n in range(20)]
     items = [
-        Item(name=str(n), role="main", group=group, digest="", height=8, width=8, road_share=0.1)
+        Item(name=str(n), role="main", group=group, digest="", height=8, width=8, class_shares=(0.1,))
         for n, group in enumerate(groups)
     ]
     held = fold_of_groups(items, AugmentSettings(validation_share=0.2, seed=seed))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from roadseg.artifacts.model import Architecture
-from roadseg.models.predictor import predict_with, sigmoid
+from roadseg.models.predictor import predict_with, sigmoid, sigmoid_maps
 from roadseg.settings.networks import NETWORKS
 from roadseg.settings.training import Member
 
@@ -43,5 +43,5 @@ def test_a_patch_classifier_keeps_the_contract(net, scene_shards, tmp_path):
 
     train(scene_shards, tmp_path / "m", Member(net=net))
     images = np.random.default_rng(0).integers(0, 256, (2, 45, 70, 3), np.uint8)
-    found = load_predictor(tmp_path / "m", Architecture(net=net), sigmoid)(images)
+    found = load_predictor(tmp_path / "m", Architecture(net=net), sigmoid_maps)(images)
     assert found.shape == (2, 45, 70, 1) and 0 <= found.min() <= found.max() <= 1

@@ -5,7 +5,7 @@ from roadseg.artifacts.model import GRAPH, INT8_GRAPH, Architecture
 from roadseg.hardware import cpu_has_int8
 from roadseg.models import loading, quantizing
 from roadseg.models.openvino_graph import Graph, import_openvino
-from roadseg.models.predictor import sigmoid
+from roadseg.models.predictor import sigmoid_maps
 
 pytestmark = pytest.mark.skipif(not cpu_has_int8(), reason="needs a processor with VNNI")
 XCEPTION = Architecture(net="u_xception")
@@ -33,20 +33,20 @@ def folder(tmp_path):
 
 
 def test_the_copy_is_close_and_is_used_only_with_vnni(folder, monkeypatch):
-    quantizing.add_int8_graph(folder, XCEPTION, sigmoid, iter(IMAGES))
+    quantizing.add_int8_graph(folder, XCEPTION, sigmoid_maps, iter(IMAGES))
     kinds = [node.get_type_name() for node in Graph(folder / INT8_GRAPH).model.get_ops()]
     assert kinds.count("FakeQuantize") == 2  # Not the padded convolution of a signed map.
 
-    quick = loading.load_predictor(folder, XCEPTION, sigmoid, "cpu")(IMAGES[-4:])
+    quick = loading.load_predictor(folder, XCEPTION, sigmoid_maps, "cpu")(IMAGES[-4:])
     monkeypatch.setattr(loading, "cpu_has_int8", lambda: False)
-    exact = loading.load_predictor(folder, XCEPTION, sigmoid, "cpu")(IMAGES[-4:])
+    exact = loading.load_predictor(folder, XCEPTION, sigmoid_maps, "cpu")(IMAGES[-4:])
     assert exact.std() > 0.05
     assert 0 < np.abs(quick - exact).mean() < 0.002
 
 
 def test_a_copy_that_changes_the_maps_is_dropped(folder):
     dull_first = np.concatenate([IMAGES[:32] // 16 + 120, IMAGES[32:]])
-    quantizing.add_int8_graph(folder, XCEPTION, sigmoid, iter(dull_first))
+    quantizing.add_int8_graph(folder, XCEPTION, sigmoid_maps, iter(dull_first))
     assert sorted(path.name for path in folder.iterdir()) == ["graph.bin", GRAPH]
 
 
@@ -56,13 +56,13 @@ def test_a_u_xception_is_stored_with_a_copy(keras, tmp_path):
 
     architecture = Architecture(net="u_xception", attention=True, bands=5)
     save_network(
-        build_network(architecture), architecture, sigmoid, tmp_path, iter(IMAGES[..., [0, 1, 2, 0, 1]])
+        build_network(architecture), architecture, sigmoid_maps, tmp_path, iter(IMAGES[..., [0, 1, 2, 0, 1]])
     )
     assert (tmp_path / "int8.bin").stat().st_size < (tmp_path / "graph.bin").stat().st_size / 3
 
 
 def test_float32_members_get_no_copy(folder):
     quantizing.add_int8_graph(
-        folder, Architecture(net="u_xception", precision="float32"), sigmoid, iter(IMAGES)
+        folder, Architecture(net="u_xception", precision="float32"), sigmoid_maps, iter(IMAGES)
     )
     assert not (folder / INT8_GRAPH).exists()

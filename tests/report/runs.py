@@ -69,7 +69,7 @@ def make_run(folder, *guesses, truth=TRUTH, valid=None, bands=3, credits=(), **s
     imagery = Imagery(bands=tuple(range(1, bands + 1)))
     image = np.full((SIDE, SIDE, bands), 90, np.uint8)
     size = {"height": SIDE, "width": SIDE}
-    items = [Item(name=n, role="main", group=n, digest=n, road_share=0.25, **size) for n in ITEMS]
+    items = [Item(name=n, role="main", group=n, digest=n, class_shares=(0.25,), **size) for n in ITEMS]
     for name in ITEMS:
         write_sample(folder / "dataset", name, Sample(image, truth, valid))
     DatasetManifest(items=items, imagery=imagery, labels=ROADS, credits=credits, digest="").write(

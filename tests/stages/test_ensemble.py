@@ -24,7 +24,7 @@ def dataset(tmp_path_factory):
     for name, mask in TRUTH.items():
         write_sample(folder, name, Sample(np.dstack([mask] * 3), mask))
     items = [
-        Item(name=name, role="main", group=group, digest=name, height=320, width=320, road_share=0.3)
+        Item(name=name, role="main", group=group, digest=name, height=320, width=320, class_shares=(0.3,))
         for name, group in zip("abcd", "1123", strict=True)
     ]
     DatasetManifest(items=tuple(items), imagery=Imagery(), labels=ROADS, credits=(), digest="").write(folder)

@@ -80,7 +80,7 @@ def test_pairs_go_by_name_whatever_the_case_format_and_size(data, out):
         image, mask, valid = fetched.sample(name)
         assert np.array_equal(image, photo(48 + 4 * number, seed=number)) and valid is None
         assert np.array_equal(mask, np.roll(road(48 + 4 * number), number))
-    assert fetched.items["b"].road_share == pytest.approx(road().mean() / 255)
+    assert fetched.items["b"].class_shares[0] == pytest.approx(road().mean() / 255)
     assert fetched.summary["main"]["groups"] == 3 and Image.open(out / CONTACT_SHEET).width > 600
 
 
@@ -185,7 +185,7 @@ def test_one_vector_file_labels_the_images_that_it_covers(data, out):
     assert {name: item.group for name, item in fetched.items.items()} == {
         "a": "a", "abuts": "abuts", "coarse": "coarse", "overlaps a": "a"
     }  # fmt: skip
-    assert {(item.height, item.road_share) for item in fetched.items.values()} == {(64, 0.25)}
+    assert {(item.height, item.class_shares[0]) for item in fetched.items.values()} == {(64, 0.25)}
     assert fetched.summary["dropped_names"] == {"not covered by the labels": ["far.tif"]}
     with pytest.raises(InputError, match="miss far"):
         Fetched(out, data / "images" / "far.tif", data / "labels")
@@ -298,7 +298,7 @@ def test_spacenet(data, out, images, labels):
     diagonal(data / "AOI" / f"{labels}1.geojson", 48, 64, place(100))
     save_geojson(data / "AOI" / f"{labels}10.geojson")
     fetched = Fetched(out, data, credit="Us")
-    assert [item.road_share > 0 for item in fetched.items.values()] == [True, False]
+    assert [item.class_shares[0] > 0 for item in fetched.items.values()] == [True, False]
     assert fetched.summary["dropped"] == {"no labels lie with it": 1, "published without labels": 1}
     assert [credit[:8] for credit in fetched.manifest.credits] == ["Us", "SpaceNet"]
 
@@ -337,7 +337,7 @@ def test_labels_that_really_are_mostly_road_can_be_used(data, tmp_path):
     save(data / "images" / "a.png", photo())
     save(data / "labels" / "a.png", ~(road() & road()[::-1]) // 255)
     first = Fetched(tmp_path / "first", data, max_road_share=1)
-    assert Fetched(tmp_path / "again", first.folder).items["a"].road_share == 0.875
+    assert Fetched(tmp_path / "again", first.folder).items["a"].class_shares[0] == 0.875
     scene = save_tiff(tmp_path / "scene.tif", photo(20, 64))
     roads = save_geojson(tmp_path / "roads.geojson", line(utm_grid(20, 64), (-9, 10), (99, 10)))
-    assert Fetched(tmp_path / "drawn", scene, roads).items["scene"].road_share == 0.8
+    assert Fetched(tmp_path / "drawn", scene, roads).items["scene"].class_shares[0] == 0.8

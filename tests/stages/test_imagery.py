@@ -47,7 +47,7 @@ def test_labels_under_white_fill_count_in_no_stage(tmp_path, model):
     save(tmp_path / "data/masks/a.png", mask)
     dataset, out = tmp_path / "dataset", tmp_path / "out"
     fetch(dataset, data=tmp_path / "data", settings=SETTINGS.data, area=SETTINGS.area)
-    assert DatasetManifest.read(dataset).items[0].road_share == np.mean(mask[:48] > 0)
+    assert DatasetManifest.read(dataset).items[0].class_shares[0] == np.mean(mask[:48] > 0)
     predict(model, tmp_path / "data/images", out, SETTINGS.predict, dataset=dataset)
     assert iou(out, tmp_path / "data/masks") == iou(out / VALIDATION, dataset) == 1
 

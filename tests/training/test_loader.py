@@ -18,7 +18,7 @@ from roadseg.training.samples import Samples
 
 
 def item(group, road_share=0.1, role="main", size=(8, 8)):
-    keys = {"height": size[0], "width": size[1], "road_share": road_share}
+    keys = {"height": size[0], "width": size[1], "class_shares": (road_share,)}
     return Item(name=group, role=role, group=group, digest=group, **keys)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from roadseg import storage
 from roadseg.arrays import Flags
-from roadseg.artifacts.schema import LabelClass, LabelSchema
+from roadseg.artifacts.schema import LabelSchema
 from roadseg.data.files.naming import natural_key
 from roadseg.data.tables.class_runs import ONLY_CLASS, ClassRuns, id_has_class, split_ids
 from roadseg.data.tables.ids import pair_with_sample, spelled_id
@@ -77,14 +77,13 @@ def write_class_votes(
     ballots = [ClassRuns(read_table(uri)) for uri in files]
     images = list(dict.fromkeys(image for ballot in ballots for image in ballot))
     names = sorted({name for ballot in ballots for name in ballot.schema.names}, key=natural_key)
-    labels = ballots[0].schema.model_copy(update={"classes": tuple(LabelClass(name=name) for name in names)})
     for ballot in ballots:
         # A file that leaves out its empty rows votes against all that it does not list.
         if ballot.lists_every_image:
             require_same("images", ("the other files", images), (ballot.source, list(ballot)))
             if ballot.schema.table and ballot.schema.table.id_has_class:
                 require_same("classes", ("the other files", names), (ballot.source, ballot.schema.names))
-        ballot.schema = labels
+        ballot.add_classes(names)
     runs = {
         image: [
             format_runs(covered(layers, shares, threshold + ROUNDING))
@@ -93,4 +92,4 @@ def write_class_votes(
         for image in images
     }
     suffixes = {image: suffix for ballot in reversed(ballots) for image, suffix in ballot.suffixes.items()}
-    write_runs(path, runs, labels, suffixes, sample)
+    write_runs(path, runs, ballots[0].schema, suffixes, sample)

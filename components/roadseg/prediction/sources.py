@@ -102,7 +102,10 @@ def _read_csv(uri: storage.Uri, known: LabelSchema) -> Predictions:
     table = read_table(uri)
     if not has_classes(table) and known.kind != "overlapping":
         return read_submission(table)
-    runs = ClassRuns(table, known if known.kind == "overlapping" else None)
+    runs = ClassRuns(table)
+    # A file with a column of classes need not have a row for each.
+    if known.kind == "overlapping" and table.class_title and set(known.names) & set(runs.schema.names):
+        runs.add_classes(known.names)
     return Predictions(
         str(uri),
         tuple(runs),

@@ -3,7 +3,7 @@ import pytest
 from tests.stubs import noise
 
 from roadseg.errors import InputError
-from roadseg.roads.submissions.reading import read_submission
+from roadseg.prediction.sources import open_predictions
 from roadseg.settings.prediction import EnsembleSettings
 from roadseg.stages.vote import vote
 
@@ -67,5 +67,5 @@ def test_classes_stay_apart(tmp_path):
         file.write_text(f"ImageId,ClassId,EncodedPixels\nx.jpg,1,{runs[0]}\nx.jpg,2,{runs[1]}\n")
     vote(files, tmp_path / "out.csv", EnsembleSettings())
     assert (tmp_path / "out.csv").read_text() == "ImageId,ClassId,EncodedPixels\nx.jpg,1,1 4\nx.jpg,2,11 2\n"
-    with pytest.raises(InputError, match="several classes in its column ClassId"):
-        read_submission(files[0])
+    with open_predictions(files[0]) as predictions:
+        assert predictions.labels.meaning == "overlapping (1, 2)"

@@ -79,7 +79,9 @@ class ClassMaskSet:
         numbers, faults = self.numbers[reading], []
         for uri, values, _ in files:
             own = values.get(reading, values.get("ids") if reading == "palette indices" else None)
-            if own is None:
+            if own is None and reading == "colours":
+                faults.append(f"{uri} has ids such as {max(values['ids'], default=0)}, and no colours")
+            elif own is None:
                 colour = next(v for v in sorted(values["colours"]) if v != (v & 0xFF) * 0x010101)
                 faults.append(
                     f"{uri} has the colour #{colour:06x}, but the table of classes has no colour for it"

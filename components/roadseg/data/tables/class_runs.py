@@ -6,7 +6,7 @@ ImageId,ClassId,EncodedPixels       12ee8b4.jpg,2,1 3          often without the
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -103,6 +103,10 @@ class ClassRuns(Mapping[str, list[Edges]]):
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def add_classes(self, names: Iterable[str]) -> None:
+        ordered = sorted({*names, *self.schema.names}, key=natural_key)
+        self.schema = self.schema.model_copy(update={"classes": tuple(LabelClass(name=n) for n in ordered)})
 
     def edges(self, image: str) -> list[Edges]:
         """An image with no row is empty."""
