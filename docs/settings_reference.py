@@ -27,10 +27,11 @@ def table(prefix: str, model: type[BaseModel], keys: list[str]) -> str:
 
 
 def page() -> str:
-    parts = [table("", Settings, ["device"])]
+    ungrouped = ["task", "device"]
+    parts = [table("", Settings, ungrouped)]
     for name, field in Settings.model_fields.items():
         title, model = ("train", Member) if name == "members" else (name, field.annotation)
-        if name != "device":
+        if name not in ungrouped:
             parts.append(f"### {title}\n\n{table(f'{title}.', model, list(model.model_fields))}")
     return PAGE.read_text().partition(START)[0] + START + "\n" + "\n\n".join(parts) + "\n"
 
