@@ -10,6 +10,7 @@ from tests.local.commands import in_process
 from tests.stubs import load_maps
 
 from roadseg.artifacts.dataset import DatasetManifest
+from roadseg.artifacts.diff import DiffManifest
 from roadseg.artifacts.images import ImagesManifest
 from roadseg.artifacts.manifest import Manifest
 from roadseg.artifacts.masks import MasksManifest
@@ -50,12 +51,17 @@ def holds(new, old):
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.KIND)
 def test_every_kind_opens_with_nothing_lost(kind):
-    assert set(KINDS) == {c for c in Manifest.__subclasses__() if c.__module__.startswith("roadseg.")}
+    unreleased = {DiffManifest}
+    assert {*KINDS, *unreleased} == {
+        c for c in Manifest.__subclasses__() if c.__module__.startswith("roadseg.")
+    }
     paths = [path for path in RELEASED.rglob("manifest.json") if stored(path)["kind"] == kind.KIND]
     assert paths
     for path in paths:
         old, new = stored(path), kind.read(path.parent).model_dump(mode="json")
         new |= {f"{unit}_threshold": value for unit, value in new.get("thresholds", {}).items()}
+        for item in new.get("items") or [shard["item"] for shard in new.get("shards", ())]:
+            (item["road_share"],) = item["class_shares"]
         for key in old.keys() - {"kind", "version", "files"}:
             assert holds(new.get(key), old[key]), (path, key)
 

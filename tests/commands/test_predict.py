@@ -46,7 +46,7 @@ def test_a_run_predicts_with_its_own_settings_on_any_machine(run, tmp_path, monk
     ]
     roadseg(*command)
     roadseg(*command, "--set", "predict.tta=none")
-    assert calls == [("auto", 4), ("auto", 1)]
+    assert calls == [("auto", 1)] * (4 + 1)
     with pytest.raises(InputError, match="no part 4 of 4"):
         roadseg(*command, "--part", "4/4")
 

@@ -21,6 +21,7 @@ from roadseg.messages import some_of
 
 MANIFEST = "manifest.json"
 REMAKE = "Copy it again, or delete it and rerun the step that made it."
+_ONCE_ONLY_ROADS = ("dataset", "shards", "model", "predictions", "masks")  # 0.2.0 stored no schema.
 
 
 class _Header(BaseModel):
@@ -28,6 +29,7 @@ class _Header(BaseModel):
     version: int
     files: dict[str, int] = {}
     checksums: dict[str, str] = {}
+    labels: dict[str, object] = {}
 
 
 def _content(folder: storage.Uri) -> bytes | None:
@@ -56,6 +58,15 @@ def kind_of(uri: storage.Uri) -> str | None:
         return None
     header = _header(uri, content)
     return header.kind if header else None
+
+
+def task_in(uri: storage.Uri) -> str | None:
+    """The task of the artifact at a URI, if there is one that has labels. Its files are not checked."""
+    content = None if storage.file_size(uri) is not None else _content(uri)
+    header = None if content is None else _header(uri, content)
+    if header and header.labels:
+        return str(header.labels.get("kind"))
+    return "roads" if header and header.kind in _ONCE_ONLY_ROADS else None
 
 
 class Manifest(BaseModel):

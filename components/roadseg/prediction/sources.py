@@ -6,14 +6,12 @@ from dataclasses import replace
 from typing import NoReturn
 
 from roadseg import storage
-from roadseg.artifacts.manifest import kind_of
+from roadseg.artifacts.manifest import kind_of, task_in
 from roadseg.artifacts.masks import MasksManifest
-from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import Predictions, PredictionsManifest, open_maps
 from roadseg.artifacts.region import RegionManifest
-from roadseg.artifacts.run import PREDICTIONS, RunManifest
+from roadseg.artifacts.run import MEMBERS, MODEL, PREDICTIONS, RunManifest
 from roadseg.artifacts.schema import ROADS, LabelSchema
-from roadseg.artifacts.trained import open_trained
 from roadseg.data.files.listing import find_images, is_file
 from roadseg.data.labels.class_masks import ClassMaskSet
 from roadseg.data.labels.masks import MaskSet
@@ -75,15 +73,9 @@ def kind_of_predictions(uri: storage.Uri) -> str | None:
             if has_classes(read_table(uri))
             else None
         )
-    kind = None if is_file(str(uri)) else kind_of(uri)
-    if kind == RunManifest.KIND:
-        return open_trained(uri).first_model().labels.kind
-    if kind == RegionManifest.KIND:
-        return kind_of_predictions(storage.join(uri, PREDICTIONS))
-    for manifest in (PredictionsManifest, MasksManifest, ModelManifest):
-        if kind == manifest.KIND:
-            return manifest.read(uri).labels.kind
-    return None
+    inner = (storage.join(uri, PREDICTIONS), storage.join(uri, MEMBERS, "0", MODEL))
+    is_whole = not is_file(str(uri)) and kind_of(uri) in (RunManifest.KIND, RegionManifest.KIND)
+    return next(filter(None, map(task_in, inner if is_whole else [uri])), None)
 
 
 def _read_csv(uri: storage.Uri, known: LabelSchema) -> Predictions:

@@ -19,11 +19,11 @@ def augment(
     assignments: Assignments = None,
 ) -> None:
     """Split a dataset and warp its training images."""
-    from roadseg.artifacts.dataset import DatasetManifest
+    from roadseg.artifacts.manifest import task_in
     from roadseg.settings.scopes import AUGMENT
     from roadseg.stages.augment import augment
 
-    task = DatasetManifest.read(dataset).labels.kind
+    task = task_in(dataset)
     augment(dataset, out, settings_from(AUGMENT, preset, config, assignments, task).augment)
 
 
@@ -44,12 +44,12 @@ def train(
 ) -> None:
     """Train one member of the ensemble."""
     from roadseg import storage
+    from roadseg.artifacts.manifest import task_in
     from roadseg.artifacts.publishing import WORK
-    from roadseg.artifacts.shards import ShardsManifest
     from roadseg.settings.scopes import TRAIN
     from roadseg.stages.train import train
 
-    settings = settings_from(TRAIN, preset, config, assignments, ShardsManifest.read(shards).labels.kind)
+    settings = settings_from(TRAIN, preset, config, assignments, task_in(shards))
     if member >= len(settings.members):
         raise InputError(
             f"--member is {member}, but the members are numbered 0 to {len(settings.members) - 1}."

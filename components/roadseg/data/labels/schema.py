@@ -4,7 +4,7 @@ from pathlib import Path
 
 from roadseg import storage
 from roadseg.artifacts.dataset import DatasetManifest
-from roadseg.artifacts.manifest import kind_of
+from roadseg.artifacts.manifest import kind_of, task_in
 from roadseg.artifacts.schema import ROADS, LabelClass, LabelSchema
 from roadseg.data.tables import boxes
 from roadseg.data.tables.class_runs import ClassRuns
@@ -34,7 +34,7 @@ def mask_schema(settings: DataSettings, known: LabelSchema | None = None) -> Lab
 def declared_schema(
     settings: DataSettings, data: storage.Uri | None, labels: storage.Uri | None
 ) -> LabelSchema:
-    if stored := dataset_schema(labels or data):
+    if stored := _dataset_schema(labels or data):
         return stored
     if labels and is_table(labels):
         return (
@@ -47,9 +47,9 @@ def declared_schema(
 
 def task_of(data: storage.Uri | None, labels: storage.Uri | None) -> str | None:
     """The task that the files show. Masks and vectors show none, as the settings say what they hold."""
-    if stored := dataset_schema(labels or data):
-        return stored.kind
-    return table_kind(labels) if labels and is_table(labels) else None
+    if labels and is_table(labels):
+        return table_kind(labels)
+    return task_in(source) if (source := labels or data) else None
 
 
 def is_table(uri: storage.Uri) -> bool:
@@ -67,7 +67,7 @@ def table_kind(uri: storage.Uri) -> str:
     )
 
 
-def dataset_schema(uri: storage.Uri | None) -> LabelSchema | None:
+def _dataset_schema(uri: storage.Uri | None) -> LabelSchema | None:
     if uri and storage.file_size(uri) is None and kind_of(uri) == DatasetManifest.KIND:
         return DatasetManifest.read(uri).labels
     return None
