@@ -95,6 +95,23 @@ def test_a_plain_client_uploads_a_version_only_when_the_pipeline_changed(kubeflo
     assert len(kubeflow.pipelines) == len(kubeflow.experiments) == 1
 
 
+def test_a_submission_uses_what_another_created_at_the_same_moment(kubeflow, package, monkeypatch):
+    listing, asked = kubeflow.listing, set()
+
+    def before_the_other(key, items, query):
+        seen = items if key in asked else []
+        asked.add(key)
+        return listing(key, seen, query)
+
+    arguments = ["submit", "--package", package, "--data", DATA]
+    roadseg(kubeflow, *arguments)
+    monkeypatch.setattr(kubeflow, "listing", before_the_other)
+    assert roadseg(kubeflow, *arguments).exit_code == 0
+    assert asked == {"pipelines", "pipeline_versions", "experiments"}
+    first, second = (run.request for run in kubeflow.runs.values())
+    assert first["pipeline_version_reference"] == second["pipeline_version_reference"]
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

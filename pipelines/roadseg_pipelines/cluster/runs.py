@@ -4,12 +4,14 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import kfp
+from kfp_server_api import ApiException
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from roadseg import storage
@@ -43,10 +45,11 @@ def submit(
         pipeline = read_package(path)
         values = pipeline.checked(parameters)
         with explained(host_of(client)):
-            pipeline_id, version_id = _upload(client, path, pipeline.name)
+            pipeline_id = _shared(lambda: _pipeline_id(client, path, pipeline.name))
+            version_id = _shared(lambda: _version_id(client, path, pipeline.name, pipeline_id))
             # No enable_caching: it would also apply to the steps that must always run.
             run = client.run_pipeline(
-                experiment_id=client.create_experiment(experiment).experiment_id,
+                experiment_id=_shared(lambda: client.create_experiment(experiment)).experiment_id,
                 job_name=name or f"{pipeline.name} {datetime.now(UTC):%Y-%m-%d %H:%M:%S}",
                 pipeline_id=pipeline_id,
                 version_id=version_id,
@@ -58,16 +61,28 @@ def submit(
     return str(run.run_id)
 
 
-def _upload(client: kfp.Client, package: Path, name: str) -> tuple[str, str]:
+def _shared(find_or_create: Callable[[], Any]) -> Any:
+    """When a submission made at the same moment creates it first, a second look finds it."""
+    try:
+        return find_or_create()
+    except ApiException as error:
+        if error.status != HTTPStatus.CONFLICT:
+            raise
+    return find_or_create()
+
+
+def _pipeline_id(client: kfp.Client, package: Path, name: str) -> Any:
     namespace = client.get_user_namespace() or None
-    pipeline_id = client.get_pipeline_id(name, namespace=namespace)
-    if pipeline_id is None:
-        pipeline_id = client.upload_pipeline(str(package), name, namespace=namespace).pipeline_id
+    found = client.get_pipeline_id(name, namespace=namespace)
+    return found or client.upload_pipeline(str(package), name, namespace=namespace).pipeline_id
+
+
+def _version_id(client: kfp.Client, package: Path, name: str, pipeline_id: str) -> Any:
     version = f"{name}-{hashlib.sha256(package.read_bytes()).hexdigest()[:12]}"
     named = {"predicates": [{"operation": "EQUALS", "key": "display_name", "stringValue": version}]}
     if found := client.list_pipeline_versions(pipeline_id, filter=json.dumps(named)).pipeline_versions:
-        return pipeline_id, found[0].pipeline_version_id
-    return pipeline_id, client.upload_pipeline_version(str(package), version, pipeline_id).pipeline_version_id
+        return found[0].pipeline_version_id
+    return client.upload_pipeline_version(str(package), version, pipeline_id).pipeline_version_id
 
 
 def _url(client: kfp.Client, run_id: str) -> str:
