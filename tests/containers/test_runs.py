@@ -102,7 +102,7 @@ def test_an_image_is_not_root_and_holds_only_pinned_packages(image):
 
 
 def test_the_light_image_loads_the_libraries_of_every_input_format():
-    imports = "import roadseg.data.area.fetching, roadseg.stages.region, osmium, pyogrio, pyproj, rasterio"
+    imports = "import roadseg.data.area.fetching, roadseg.stages.gather, osmium, pyogrio, pyproj, rasterio"
     contained(IMAGE, ["python", "-c", imports], "--network=none")
 
 

@@ -91,10 +91,9 @@ def test_the_account_may_do_only_what_steps_need(kubectl, action, allowed):
 def test_the_templates_pods_and_patches_pass_the_restricted_standard(kubectl, gcs, tmp_path):
     """`argo lint` sees neither: the controller applies the patches as it makes each pod."""
     area = '["area.cities=boston"]'
-    argo.plan(
-        tmp_path, out=f"{gcs.root}/run", settings=area, gpu_type="nvidia-l4", gpu_count="1", spot="true"
-    )
-    fetch = next(task for task in TEMPLATES["pipeline"]["dag"]["tasks"] if task["name"] == "fetch")
+    nodes = {"gpu_type": "nvidia-l4", "gpu_count": "1", "spot": "true"}
+    argo.plan(tmp_path, {"out": f"{gcs.root}/run", "settings": area, **nodes})
+    fetch = next(task for (task,) in TEMPLATES["pipeline"]["steps"] if task["name"] == "fetch")
     [secret] = [given["value"] for given in fetch["arguments"]["parameters"] if given["name"] == "pod"]
 
     def admitted(template, patch):
@@ -106,7 +105,7 @@ def test_the_templates_pods_and_patches_pass_the_restricted_standard(kubectl, gc
         reply = kubectl("create", "--dry-run=server", "--filename=-", "--output=yaml", text=patched)
         return yaml.safe_load(reply.stdout)["spec"]["containers"][0]
 
-    assert admitted("plan", "{}")["command"][0] == "python"
+    assert admitted("fingerprint", "{}")["command"][0] == "python"
     assert admitted("stage", secret)["envFrom"] == [{"secretRef": {"name": "roadseg", "optional": True}}]
     requests = admitted("stage", (tmp_path / "gpu_pod").read_text())["resources"]["requests"]
     assert requests == {"cpu": "3", "memory": "11Gi", "nvidia.com/gpu": "1"}
