@@ -8,7 +8,8 @@ SCRIPT = runpy.run_path(ROOT / "docker/requirements.py")
 LAYERS = SCRIPT["layers"](ROOT / "pyproject.toml")
 TRAIN_AND_PREDICT = (
     "roadseg/models/",
-    "roadseg/tasks/road_loss",
+    "roadseg/tasks/losses",
+    "roadseg/tasks/box_losses",
     "roadseg/training/baselines",
     "roadseg/training/events",
     "roadseg/training/learner",

@@ -24,7 +24,7 @@ def test_every_image_has_a_row_under_its_own_name(tmp_path):
 
 
 def test_images_left_out_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr("roadseg.stages.report.MAX_ROWS", 2)
+    monkeypatch.setattr("roadseg.report.roads.writing.MAX_ROWS", 2)
     make_run(tmp_path, Guess(dict.fromkeys("abc", TRUTH), {})).report()
     assert b"first 2 of 3 validation images" in read(
         "pdftotext", tmp_path / "report" / "predictions.pdf", "-"

@@ -13,7 +13,7 @@ from roadseg.artifacts.schema import ROADS
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.errors import RoadsegError
 from roadseg.models.loading import load_predictor
-from roadseg.models.predictor import predict_with, sigmoid_maps
+from roadseg.models.predictor import predict_with, sigmoid, sigmoid_maps
 from roadseg.settings.loading import load_settings
 from roadseg.stages.train import train
 from roadseg.tasks.roads import RoadTask
@@ -76,7 +76,7 @@ def test_keras_and_the_graph_agree(model, scene_shards, keras):
         .image[None, :100, :77]
     )
     network = load_network(model, ModelManifest.read(model).architecture)
-    expected = predict_with(lambda pixels: keras_logits(network, False, pixels), sigmoid_maps, 1, image)
+    expected = predict_with(lambda pixels: keras_logits(network, False, pixels), sigmoid, 1, image)
     assert np.abs(predictor_of(model)(image) - expected).mean() < 0.005
 
 
