@@ -13,7 +13,7 @@ stringData:
   AWS_DEFAULT_REGION: ""
   # For minio:// paths, if Kubeflow's own store is not at http://seaweedfs.kubeflow:9000.
   MINIO_ENDPOINT_URL: ""
-  # For gs:// paths on an emulator.
+  # For gs:// paths on an emulator, as HOST:PORT. With a scheme, Kubeflow cannot open a pipeline root there.
   STORAGE_EMULATOR_HOST: ""
   # For map services. Only the steps that fetch get these.
   ROADSEG_GOOGLE_KEY: ""

@@ -276,3 +276,9 @@ def test_a_bucket_with_a_customer_managed_key_lists_no_checksums(gcs):
     assert storage.file_digests(f"{gcs.root}/data") == digests
     with storage.local_copy(f"{gcs.root}/data") as folder:
         assert (folder / "a.txt").read_bytes() == b"roads"
+
+
+def test_the_emulator_may_be_named_without_a_scheme(gcs, monkeypatch):
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", gcs.url.removeprefix("http://"))
+    storage.write_bytes(f"{gcs.root}/a.txt", b"road")
+    assert storage.read_bytes(f"{gcs.root}/a.txt") == b"road"

@@ -33,7 +33,10 @@ def _client(process: int, emulator: str | None) -> Client:
     connect = Client
     if "KUBERNETES_SERVICE_HOST" in os.environ:  # Workload Identity may not answer in a pod's first seconds.
         connect = RETRY.with_predicate(if_exception_type(DefaultCredentialsError)).with_timeout(30)(Client)
-    return connect(project=None)  # Objects need no project, and a user's login often has none.
+    # Kubeflow's launcher reads the same variable and takes only HOST:PORT, while this library needs a scheme.
+    options = {"api_endpoint": f"http://{emulator}"} if emulator and "://" not in emulator else None
+    # Objects need no project, and a user's login often has none.
+    return connect(project=None, client_options=options)
 
 
 def bucket_of(address: Address) -> Bucket:
