@@ -204,3 +204,26 @@ def test_a_feature_of_an_unknown_class_is_refused(tmp_path):
     given = vectors(tmp_path, (0, 0, 32, 64, {"kind": "water"}), (32, 0, 64, 64, {"kind": "swamp"}))
     with pytest.raises(InputError, match=r"a\.geojson has the kind 'swamp'"):
         fetched(tmp_path, **given)
+
+
+@pytest.mark.parametrize("nodata", [0, 255])
+def test_a_nodata_tag_takes_no_class_away(tmp_path, nodata):
+    colours = np.array([[0, 0, 0], [0, 0, 255], [0, 255, 0], [255, 255, 255]], np.uint8)
+    save_geotiff(tmp_path / "data/images/a.tif", noise(64, 64, 3))
+    save_geotiff(tmp_path / "data/masks/a.tif", colours[ROWS if nodata else ROWS % 3], nodata=nodata)
+    manifest, _ = fetched(
+        tmp_path, tmp_path / "data", "name,color\nrest,#000000\nroof,#0000ff\ntree,#00ff00\n"
+    )
+    assert manifest.items[0].class_shares == pytest.approx([1 / 3] * 3 if nodata else [0.5, 0.25, 0.25])
+
+
+def test_white_in_a_palette_is_its_index_and_not_the_ignored_255(tmp_path):
+    data = pairs(tmp_path, lambda path: save_palette(path, ROWS % 2, [0, 0, 0, 255, 255, 255]))
+    manifest, _ = fetched(tmp_path, data, "name,id,ignoreInEval\nrest,0,\nroad,1,\nvoid,255,true\n")
+    assert manifest.items[0].class_shares == (0.5, 0.5)
+
+
+def test_a_column_that_only_happens_to_fit_is_not_taken_for_the_class(tmp_path):
+    given = vectors(tmp_path, *((0, 0, 8 * n, 64, {"class_id": n, "version": 1}) for n in (1, 5, 7)))
+    with pytest.raises(InputError, match="has the class_id '7'"):
+        fetched(tmp_path, **given)

@@ -188,3 +188,26 @@ def test_csvs_vote_by_class_and_a_missing_row_votes_against(tmp_path):
         "b.jpg,1,",
         "b.jpg,2,",
     ]
+
+
+def test_one_class_keeps_its_column_in_a_vote_and_a_file_may_be_empty(tmp_path):
+    rows = ["a.jpg,3,1 4\n", "a.jpg,3,3 4\n", "a.jpg,4,1 9\n", ""]
+    files = [
+        csv(tmp_path, f"ImageId,ClassId,EncodedPixels\n{text}", f"{n}.csv") for n, text in enumerate(rows)
+    ]
+    in_process(["ensemble", *map(str, files), "--weights=2,2,1,1", "--out", str(tmp_path / "v.csv")])
+    assert (tmp_path / "v.csv").read_text().splitlines()[1:] == ["a.jpg,3,3 2", "a.jpg,4,"]
+
+
+def test_classes_may_hold_underscores_where_ids_have_no_suffix(tmp_path):
+    masks = fetched(tmp_path, JOINED.replace(".jpg", "").replace("Fish", "Big_Fish"))
+    assert masks["a"].sum(axis=(0, 1)).tolist() == [3, 4]
+
+
+def test_runs_of_another_size_are_not_scored(tmp_path, predictions):
+    for size in ("40x40", "30x30"):
+        command("export", predictions=predictions, out=tmp_path / f"{size}.csv", size=size)
+    with pytest.raises(InputError, match=r"30 pixels high.* 40 high"):
+        command("evaluate", predictions=tmp_path / "30x30.csv", labels=tmp_path / "40x40.csv")
+    with pytest.raises(InputError, match="at the submission's size"):
+        command("evaluate", predictions=predictions, labels=tmp_path / "30x30.csv", set="export.size=30x30")

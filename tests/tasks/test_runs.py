@@ -76,6 +76,9 @@ def test_overlapping_labels(tmp_path):
         dice.append(2 * (one & other).sum() / (one.sum() + other.sum()) if one.any() or other.any() else 1)
     score = evaluate(out, tmp_path / "b.csv")["mean_dice"]
     assert score == pytest.approx(np.mean(dice), abs=0.02) and score > 0.75
+    succeed("predict", "--model", out, "--images", test, "--out", tmp_path / "again")
+    succeed("export", "--predictions", tmp_path / "again", "--out", tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == (out / "submission.csv").read_text()
     assert "Smallest piece" in (out / "report.html").read_text()
 
 

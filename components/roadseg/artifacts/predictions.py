@@ -63,6 +63,8 @@ class PredictionsManifest(Manifest):
     """By the images' names, in place of maps."""
     suffixes: dict[str, str] = Field(default_factory=dict)
     """Of the images' files, if the labels' CSV has them in its ids."""
+    submission_size: tuple[int, int] | None = None
+    """Of a run of overlapping labels: the width and height that it was told to submit at."""
     labels: LabelSchema
     thresholds: Thresholds = Field(default_factory=dict)
     """Only those that were tuned or given."""
@@ -95,6 +97,7 @@ class Predictions:
     origins: tuple[Origin, ...] = ()
     boxes: Mapping[str, Box] = field(default_factory=dict)
     suffixes: Mapping[str, str] = field(default_factory=dict)
+    submission_size: tuple[int, int] | None = None
     runs: Mapping[str, Sequence[np.ndarray]] = field(default_factory=dict)
     """Of a CSV of overlapping labels: each image's run edges, by class."""
 
@@ -137,5 +140,6 @@ def open_maps(uri: storage.Uri) -> Iterator[Predictions]:
             origins=manifest.origins,
             boxes=manifest.boxes,
             suffixes=manifest.suffixes,
+            submission_size=manifest.submission_size,
             validation=validation if kind_of(validation) == PredictionsManifest.KIND else None,
         )

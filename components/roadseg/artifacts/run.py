@@ -36,3 +36,4 @@ class RunManifest(Manifest):
     thresholds: Thresholds
     """The thresholds in force: given, else tuned on validation data, else the defaults."""
     credits: tuple[str, ...]
+    submission_size: tuple[int, int] | None = None

@@ -1,16 +1,18 @@
 """Write boxes as a CSV in the form of the labels', in whole pixels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from roadseg.artifacts.predictions import Box, Predictions
 from roadseg.data.tables.boxes import COLUMNS, SIDES
 from roadseg.data.tables.ids import pair_with_sample, spelled_id
-from roadseg.data.tables.sheet import Columns, Sheet, read_sheet, write_sheet
+from roadseg.data.tables.sheet import Sheet, plain, read_sheet, write_sheet
 from roadseg.data.tables.submission import id_keys
+from roadseg.errors import InputError
 
 # A test CSV may leave out its empty cells, or have no columns for them.
-_SAMPLE = Columns(COLUMNS.titles, ("id",), "the images, such as image_name.")
+_SAMPLE = replace(COLUMNS, required=("id",), missing="the images, such as image_name.")
 
 
 def write_boxes(path: Path, predictions: Predictions, sample: str | None) -> None:
@@ -40,6 +42,10 @@ def write_boxes(path: Path, predictions: Predictions, sample: str | None) -> Non
 def read_sample(sample: str, names: Sequence[str]) -> tuple[Sheet, list[str]]:
     """With the image that each row means."""
     sheet = read_sheet(sample, _SAMPLE)
+    if {"x", "y"} <= set(map(plain, sheet.header)):
+        raise InputError(
+            f"{sample} has the columns x and y, which may mean a corner or a centre. Give x1, y1, x2 and y2."
+        )
     return sheet, pair_with_sample(names, id_keys(sheet["id"]), sample)
 
 

@@ -21,18 +21,21 @@ def class_ids(labels: LabelSchema) -> list[int] | None:
 
 
 def write_png(predictions: Predictions, name: str, folder: Path, stem: str) -> Path:
-    """Nodata gets the table's first ignored value or, without one, 255 or black."""
+    """Nodata gets the table's first ignored value or, without one, a value that no class has."""
     labels = predictions.labels
     with predictions.open(name) as reader:
         if reader.grid.height * reader.grid.width > MAX_PICTURE_PIXELS:
             raise InputError(f"{name} is too large for a PNG. Give --format geotiff.")
         numbers, valid = read_whole(Recoded(reader, np.arange(len(labels.classes), dtype=np.uint8)))
+    taken = {value for label in labels.classes for value in label.values}
     values: np.ndarray
     if ids := class_ids(labels):
-        nodata = next((v for v in labels.ignored_values if isinstance(v, int) and v >= 0), 255)
+        spare = (v for v in (*labels.ignored_values, *range(255, -1, -1)) if isinstance(v, int) and v >= 0)
+        nodata = next(v for v in spare if v not in taken)
         values = np.array([*ids, nodata], np.uint8 if max(*ids, nodata) < 256 else np.uint16)
     else:
-        colour = next((v for v in labels.ignored_values if isinstance(v, str)), "#000000")
+        greys = (f"#{level * 0x010101:06x}" for level in range(256))
+        colour = next(v for v in (*labels.ignored_values, *greys) if isinstance(v, str) and v not in taken)
         values = np.vstack([class_colours(labels), np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)])[
             :, ::-1
         ]

@@ -38,7 +38,8 @@ class Decisions:
         """`listed` is False for validation images, which the list of empty ids is not about."""
         self._predictions = predictions
         self._rule = Rule(predictions.labels, predictions.thresholds, settings.min_component_px)
-        self._size = settings.size and (settings.size[1], settings.size[0])
+        size = settings.size or predictions.submission_size
+        self._size = size and (size[1], size[0])
         uri = settings.empty_ids
         self._empty = read_empty_ids(uri, predictions.names, predictions.labels) if uri and listed else {}
 

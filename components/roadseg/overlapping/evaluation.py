@@ -1,5 +1,6 @@
 """Score overlapping labels by Kaggle's rule: the mean over images and classes of Dice."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,14 @@ from roadseg.data.labels.matching import pair_with_labels
 from roadseg.data.labels.reading import Labels
 from roadseg.data.labels.tables import RunLabels
 from roadseg.data.tables.class_runs import ClassRuns
-from roadseg.data.tables.run_length import area, covered
+from roadseg.data.tables.run_length import area, column_height, covered
 from roadseg.errors import InputError
 from roadseg.overlapping.deciding import Decisions
 from roadseg.overlapping.metrics import MeanDice, dice
 from roadseg.settings.prediction import ExportSettings
 from roadseg.threads import each
 
-# With this many masks on each side, both should reach about equally far into an image.
-_TELLING_MASKS = 10
+_SAME_HEIGHT = 0.05  # A slanted edge moves a run's start by a few pixels from column to column.
 
 
 def score(
@@ -31,7 +31,13 @@ def score(
 
     def read(name: str) -> tuple[list[np.ndarray], np.ndarray]:
         with predictions.open(name) as own, labels.open(pairs[name], own.grid) as truth:
-            return decisions.masks(name), read_whole(truth)[0]
+            masks = decisions.masks(name)
+            height = column_height(labels.runs.edges(pairs[name])) if isinstance(labels, RunLabels) else None
+            if height == len(masks[0]) != own.grid.height:
+                raise InputError(
+                    f"{source} is at the submission's size. Give labels at the images' own size."
+                )
+            return masks, read_whole(truth)[0]
 
     for masks, truth in each(read, list(pairs)):
         mean.add(masks, truth)
@@ -51,17 +57,18 @@ def _score_runs(predictions: Predictions, labels: Labels, source: str, subset: b
         listed = set(pairs.values())
         pairs |= {key: key for key in labels.runs if key not in listed}
     mean = MeanDice(predictions.labels)
-    ends: tuple[list[int], list[int]] = [], []
+    heights = []
     for name, key in pairs.items():
         layers = list(zip(submitted.edges(name), labels.runs.edges(key), strict=True))
         areas = [(area(covered(both, (1, 1), above=1.5)), *map(area, both)) for both in layers]
         mean.add_scores(dice(*np.transpose(areas)), [labelled > 0 for _, _, labelled in areas])
-        for both in layers:
-            for own, edges in zip(ends, both, strict=True):
-                own += edges[-1:].tolist()
-    if min(map(len, ends)) >= _TELLING_MASKS and max(map(max, ends)) > 2 * min(map(max, ends)):
+        heights.append((column_height(submitted.edges(name)), column_height(labels.runs.edges(key))))
+    known = [(own, other) for own, other in heights if own and other]
+    if 2 * len(unlike := [pair for pair in known if not math.isclose(*pair, rel_tol=_SAME_HEIGHT)]) > len(
+        known
+    ):
         raise InputError(
-            f"The runs of {predictions.source} reach pixel {max(ends[0]):,}, and those of {source} pixel "
-            f"{max(ends[1]):,}, so they are for images of different sizes. Score the RUN or its predictions."
+            f"The runs of {predictions.source} are of an image {unlike[0][0]:,} pixels high, and those of "
+            f"{source} of one {unlike[0][1]:,} high. Score the RUN or its predictions."
         )
     return mean.scores() | {"images": len(pairs)}

@@ -71,10 +71,19 @@ def read_sample(
 
 
 def write_class_votes(
-    path: Path, files: Sequence[storage.Uri], shares: Sequence[float], threshold: float, sample: str | None
+    path: Path,
+    first: Table,
+    others: Sequence[storage.Uri],
+    shares: Sequence[float],
+    threshold: float,
+    sample: str | None,
 ) -> None:
     """A pixel has a class where the shares of the files that say so sum to more than the threshold."""
-    ballots = [ClassRuns(read_table(uri)) for uri in files]
+    ballots = [ClassRuns(table) for table in (first, *map(read_table, others))]
+    if plain := [
+        ballot.source for ballot in ballots if ballot.schema.names == [ONLY_CLASS] != ballots[0].schema.names
+    ]:
+        raise InputError(f"{plain[0]} has no classes, and {first.source} has. Give files of the same labels.")
     images = list(dict.fromkeys(image for ballot in ballots for image in ballot))
     names = sorted({name for ballot in ballots for name in ballot.schema.names}, key=natural_key)
     for ballot in ballots:

@@ -63,6 +63,18 @@ def open_predictions(
         raise InputError(f"{uri} is a {kind} artifact, not predictions. Make some with `roadseg predict`.")
 
 
+def with_table(predictions: Predictions, known: LabelSchema) -> Predictions:
+    """A table of classes that the user gives takes the place of the predictions' own ids and categories."""
+    if not known.is_exclusive:
+        return predictions
+    if known.meaning != predictions.labels.meaning:
+        raise InputError(
+            f"{predictions.source} predicts {predictions.labels.meaning}, and the table has {known.meaning}. "
+            "Give the same classes in the same order."
+        )
+    return replace(predictions, labels=known)
+
+
 def kind_of_predictions(uri: storage.Uri) -> str | None:
     """The task that predictions or a model are of, without opening their maps. Plain images show none."""
     if is_csv(uri):
@@ -96,7 +108,11 @@ def _read_csv(uri: storage.Uri, known: LabelSchema) -> Predictions:
         return read_submission(table)
     runs = ClassRuns(table)
     # A file with a column of classes need not have a row for each.
-    if known.kind == "overlapping" and table.class_title and set(known.names) & set(runs.schema.names):
+    if (
+        known.kind == "overlapping"
+        and table.class_title
+        and (not runs.schema.names or set(known.names) & set(runs.schema.names))
+    ):
         runs.add_classes(known.names)
     return Predictions(
         str(uri),

@@ -75,6 +75,11 @@ def _idle_keys(settings: Settings) -> Iterator[tuple[str, str]]:
         yield "augment.warp", "with no warped copies. Set augment.variants"
     if settings.data.upright and settings.predict.tta in ("flips", "d4"):
         yield "predict.tta", "beyond the mirror on upright images. Set predict.tta=mirror"
+    if settings.task == "classes":
+        yield (
+            "export.pixel_threshold",
+            "on exclusive classes, as the likeliest class wins. Weigh one in the table",
+        )
     if settings.task == "classes" and not settings.export.road_class:
         for key in (*_OF_ROADS, *(f"graph.{key}" for key in GraphSettings.model_fields)):
             yield key, "on exclusive classes, as the likeliest class wins. Name one in export.road_class"
@@ -82,12 +87,7 @@ def _idle_keys(settings: Settings) -> Iterator[tuple[str, str]]:
         yield "ensemble.weighting", "on given weights. Unset ensemble.weights"
 
 
-_OF_ROADS = (
-    "export.threshold",
-    "export.pixel_threshold",
-    "export.min_component_px",
-    "export.sample_submission",
-)
+_OF_ROADS = ("export.threshold", "export.min_component_px", "export.sample_submission")
 _IMAGERY = ("data.bands", "data.infrared", "data.blank_fill", "data.value_range")
 _SAMPLING = tuple(
     f"area.{key}" for key in ("count", "seed", "min_road_share", "exclude", "exclude_bbox", "osm_file")

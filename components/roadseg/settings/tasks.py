@@ -18,6 +18,7 @@ _READERS = {
     ("roads", "classes", "boxes"): "data.tile_px",
     ("roads", "classes", "overlapping"): (
         "data.resolution_m augment.variants augment.warp train.scale train.crop_px train.loss "
+        "predict.model_resolution_m predict.image_resolution_m "
         "predict.window_px predict.overlap_px predict.blend ensemble.review_places "
         "export.threshold export.pixel_threshold export.min_component_px"
     ),

@@ -57,6 +57,7 @@ def assemble(
             weights=whole.weights,
             thresholds=whole.thresholds,
             credits=whole.credits,
+            submission_size=settings.export.size,
         ).write(folder)
 
 
@@ -65,9 +66,11 @@ def _add_predictions(uri: Uri, settings: Settings, folder: Path) -> PredictionsM
     manifest = PredictionsManifest.read(uri)
     copy_artifact(uri, folder / PREDICTIONS)
     exporter = exporter_for(manifest.labels)
-    # The copy carries any given threshold, so that exporting it later gives these same files.
+    # The copy carries any given threshold and size, so that exporting it later gives these same files.
     thresholds = manifest.thresholds | exporter.given_thresholds(manifest.labels, settings.export)
-    manifest.model_copy(update={"thresholds": thresholds}).write(folder / PREDICTIONS)
+    manifest.model_copy(update={"thresholds": thresholds, "submission_size": settings.export.size}).write(
+        folder / PREDICTIONS
+    )
     with open_predictions(folder / PREDICTIONS) as raw:
         exported = exporter.postprocessed(raw, settings.export)
         exporter.write_run_files(exported, folder, settings.export)

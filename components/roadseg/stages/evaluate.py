@@ -7,7 +7,7 @@ from roadseg.data.files.naming import is_road_file
 from roadseg.data.labels.opening import open_labels
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
-from roadseg.prediction.sources import open_predictions
+from roadseg.prediction.sources import open_predictions, with_table
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
@@ -40,7 +40,12 @@ def evaluate(
             )
         exporter = exporter_for(raw.labels)
         return exporter.evaluate(
-            exporter.postprocessed(raw, settings), truth, str(labels), settings, graph, subset
+            exporter.postprocessed(with_table(raw, truth.declared), settings),
+            truth,
+            str(labels),
+            settings,
+            graph,
+            subset,
         )
 
 

@@ -6,7 +6,7 @@ from roadseg.artifacts.masks import SUFFIXES
 from roadseg.artifacts.schema import ROADS, LabelSchema
 from roadseg.errors import InputError
 from roadseg.paths import suffix_of
-from roadseg.prediction.sources import open_predictions
+from roadseg.prediction.sources import open_predictions, with_table
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.tasks.exporters import exporter_for
@@ -43,4 +43,4 @@ def export(
     if format in SUFFIXES:
         check_apart(out, images)
     with open_predictions(predictions, known=known) as raw:
-        exporter_for(raw.labels).export(raw, out, format, settings, graph, images, size)
+        exporter_for(raw.labels).export(with_table(raw, known), out, format, settings, graph, images, size)

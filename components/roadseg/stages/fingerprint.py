@@ -15,6 +15,7 @@ from roadseg.settings.tasks import LABELS_OF
 from roadseg.stages.job import Job
 from roadseg.stages.run_scale import check_run_scale
 from roadseg.tasks.exporters import exporter_for
+from roadseg.tasks.table import task_for
 
 
 class MemberJobs(BaseModel):
@@ -61,7 +62,8 @@ def fingerprint(
         report=Job.of("report", settings, "export", "graph", sources=[settings.export.empty_ids]),
         assemble=Job.of("assemble", settings, *Settings.model_fields),
     )
-    check_run_scale(settings, data, labels, test)  # After the jobs, which refuse paths that do not exist.
+    if task_for(schema).predicts == "maps":  # After the jobs, which refuse paths that do not exist.
+        check_run_scale(settings, data, labels, test)
     return jobs
 
 

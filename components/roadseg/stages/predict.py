@@ -11,7 +11,7 @@ from roadseg.artifacts.destination import check_apart
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.predictions import VALIDATION, PredictionsManifest, open_maps
 from roadseg.artifacts.publishing import new_artifact
-from roadseg.artifacts.schema import Thresholds
+from roadseg.artifacts.run import RunManifest
 from roadseg.artifacts.trained import check_maps_regions, open_trained
 from roadseg.data.files.listing import ImageFile, find_images, image_credits
 from roadseg.errors import InputError
@@ -51,7 +51,7 @@ def predict(
     check_apart(out, images)
     with find_images(images) as files, new_artifact(out, PredictionsManifest.KIND) as folder:
         # With a dataset, this is one member of a run, whose first step checked all the members together.
-        if not dataset:
+        if not dataset and task_for(trained.first_model().labels).predicts == "maps":
             models_m = resolutions_of(trained, settings)
             # A shard opens only its own images.
             if not part and (None in models_m or settings.image_resolution_m):
@@ -60,7 +60,7 @@ def predict(
             files, image_credits(images), settings, device, part, imagery_digest(images) if part else ""
         )
         if trained.run:
-            _predict_with_run(trained.weights, trained.run.thresholds, request, folder)
+            _predict_with_run(trained.weights, trained.run, request, folder)
         else:
             _predict_with_model(model, request, folder, dataset).write(folder)
 
@@ -75,23 +75,22 @@ class _Request:
     imagery_digest: str
 
 
-def _predict_with_run(
-    weights: dict[str, float], thresholds: Thresholds, request: _Request, folder: Path
-) -> None:
+def _predict_with_run(weights: dict[str, float], run: RunManifest, request: _Request, folder: Path) -> None:
     """Members take turns, so that only one network is in memory. Their maps are then averaged."""
+    of_run = {"thresholds": run.thresholds, "submission_size": run.submission_size}
     counted = {model: share for model, share in weights.items() if share}
     if len(counted) == 1:
         manifest = _predict_with_model(next(iter(counted)), request, folder)
-        manifest.model_copy(update={"thresholds": thresholds}).write(folder)
+        manifest.model_copy(update=of_run).write(folder)
         return
     with ExitStack() as stack:
         members = []
         for number, model in enumerate(counted, 1):
             log.info("Member %d of %d", number, len(counted))
             scratch = stack.enter_context(temporary_folder())
-            _predict_with_model(model, request, scratch).write(scratch)
+            _predict_with_model(model, request, scratch).model_copy(update=of_run).write(scratch)
             members.append(stack.enter_context(open_maps(scratch)))
-        write_ensemble(members, list(counted.values()), thresholds, folder, EnsembleSettings())
+        write_ensemble(members, list(counted.values()), run.thresholds, folder, EnsembleSettings())
 
 
 def _predict_with_model(

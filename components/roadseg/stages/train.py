@@ -8,6 +8,7 @@ from roadseg.artifacts.copying import copy_artifact
 from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.publishing import new_artifact
+from roadseg.artifacts.schema import ROADS
 from roadseg.artifacts.shards import ShardsManifest
 from roadseg.errors import InputError
 from roadseg.settings.training import Device, Member
@@ -84,3 +85,5 @@ def _adopt(model: str, shards: ShardsManifest, out: storage.Uri) -> None:
         )
     with new_artifact(out, ModelManifest.KIND) as folder:
         copy_artifact(model, folder)
+        if earlier.labels.kind != ROADS.kind:  # Masks and CSVs are to be in this run's ids and columns.
+            earlier.model_copy(update={"labels": shards.labels}).write(folder)

@@ -9,13 +9,16 @@ from roadseg import storage
 from roadseg.artifacts.destination import check_inputs_survive
 from roadseg.artifacts.publishing import new_file
 from roadseg.boxes.submission import write_boxes
-from roadseg.data.tables.sheet import is_csv
+from roadseg.data.tables import boxes
+from roadseg.data.tables.class_runs import has_classes
+from roadseg.data.tables.sheet import has_columns, is_csv
+from roadseg.data.tables.submission import read_table
 from roadseg.errors import InputError
 from roadseg.messages import require_same
 from roadseg.overlapping.submission import write_class_votes
 from roadseg.prediction.ensemble.means import mean_box
 from roadseg.prediction.ensemble.shares import as_shares
-from roadseg.prediction.sources import kind_of_predictions, open_predictions
+from roadseg.prediction.sources import open_predictions
 from roadseg.roads.submissions.voting import write_votes
 from roadseg.settings.prediction import EnsembleSettings
 
@@ -39,13 +42,12 @@ def vote(
     check_inputs_survive(out, *submissions, sample_submission)
     with new_file(out) as path:
         shares = as_shares(settings.weights, len(submissions))
-        kind = kind_of_predictions(submissions[0])
-        if kind is None:
-            write_votes(path, submissions, shares, threshold, sample_submission)
-        elif kind == "overlapping":
-            write_class_votes(path, submissions, shares, threshold, sample_submission)
-        else:
+        if has_columns(submissions[0], boxes.COLUMNS):
             _write_mean_boxes(path, submissions, shares, sample_submission)
+            return
+        first = read_table(submissions[0])
+        write = write_class_votes if first.class_title or has_classes(first) else write_votes
+        write(path, first, submissions[1:], shares, threshold, sample_submission)
 
 
 def _write_mean_boxes(

@@ -106,7 +106,8 @@ def ensemble(
     assignments: Assignments = None,
 ) -> None:
     """Average several predictions, or let submission CSVs vote."""
-    from roadseg.data.tables.sheet import is_csv
+    from roadseg.data.tables import boxes
+    from roadseg.data.tables.sheet import has_columns, is_csv
     from roadseg.prediction.sources import kind_of_predictions
     from roadseg.settings.layers import assigned_keys
     from roadseg.settings.scopes import ENSEMBLE, VOTE
@@ -131,7 +132,11 @@ def ensemble(
         preset,
         config,
         assignments,
-        None if votes else kind_of_predictions(sources[0]),
+        "boxes"
+        if votes and has_columns(sources[0], boxes.COLUMNS)
+        else None
+        if votes
+        else kind_of_predictions(sources[0]),
     )
     if votes:
         # The threshold of a preset or file is for probabilities, and not a share of votes.
@@ -169,12 +174,15 @@ def evaluate(
     """Score predictions, or a road file, against labels."""
     from roadseg.data.files.naming import is_road_file
     from roadseg.data.labels.schema import task_of
+    from roadseg.data.tables.sheet import is_csv
     from roadseg.settings.scopes import EVALUATE, EVALUATE_FILE
     from roadseg.stages.evaluate import evaluate
     from roadseg_pipelines.form import settings_for
 
     flags = {"export.threshold": threshold, "export.pixel_threshold": threshold, "data.classes": classes}
     scope = EVALUATE if graph else EVALUATE.without("graph", command="evaluate --no-graph")
+    if is_csv(predictions) and is_csv(labels):
+        scope = scope.without("export", command="evaluate --predictions A.csv --labels B.csv")
     scope = EVALUATE_FILE if is_road_file(predictions) else scope
     settings = settings_for(
         predictions,

@@ -89,3 +89,7 @@ def test_ids_come_from_the_final_number_or_the_name():
     ]
     with pytest.raises(InputError, match=r"a_1 and b_01 \(id 001\)"):
         image_ids(["a_1", "b_01"])
+
+
+def test_a_column_of_paths_does_not_replace_the_id(tmp_path):
+    assert table(tmp_path, "id,path,EncodedPixels\na,b/c.png,1 5\n").ids == ["a"]

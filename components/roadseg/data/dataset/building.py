@@ -157,6 +157,8 @@ def _choose_imagery(
                 update={"upright": manifest.imagery.upright or settings.upright}
             )
     main = [image.survey for image in images if image.role == "main"]
+    if labels.kind == "boxes":  # They are found in whole images, at any resolution.
+        main = []
     if settings.blank_fill is None and labels.kind != ROADS.kind:
         settings = settings.model_copy(update={"blank_fill": usual_resolution_m(main) is not None})
     return measured_imagery(declared_imagery(settings), [image.survey for image in images], main)

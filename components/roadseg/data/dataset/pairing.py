@@ -1,5 +1,6 @@
 """Pair the images in a user's folder, zip or file with their labels, by name and never by order."""
 
+import logging
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ from roadseg.settings.data import DataSettings
 
 ARCHIVE_SUFFIXES = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"}
 TEST_FOLDERS = {"test", "testing", "test_images"}
+
+log = logging.getLogger(__name__)
 
 
 class Pair(NamedTuple):
@@ -160,6 +163,10 @@ def _match_rows(
             "images, or remove the rows."
         )
     labelled_folders = {posixpath.dirname(paths[0]) for paths in users.values()}
+    if not labels.lists_every_image:
+        log.info(
+            "%s has rows for %d images. The others beside them have empty labels", labels.source, len(users)
+        )
     for path in unlisted:
         if not labels.lists_every_image and posixpath.dirname(path) in labelled_folders:
             yield path, labels, path

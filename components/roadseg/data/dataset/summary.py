@@ -47,6 +47,8 @@ def write_summary(
             )
             listed = ", ".join(f"{share:.1%} {name}" for name, share in shares.items())
             log.info("%s data: %d items in %d groups, %s", role.title(), len(items), groups, listed)
+            if absent := [name for name, share in shares.items() if not share and role == "main"]:
+                log.warning("No pixel is labelled %s, so that cannot be learnt", " or ".join(absent))
     named = {reason: sorted(names, key=natural_key) for reason, names in sorted(left_out.items()) if names}
     for reason, names in named.items():
         log.warning("Left out %d, such as %s: %s", len(names), names[0], reason)

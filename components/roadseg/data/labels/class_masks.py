@@ -63,7 +63,8 @@ class ClassMaskSet:
         # Grey masks are ids if they can be, and palettes mean what they show.
         order: list[Reading] = ["ids", "colours", "palette indices"]
         faults = {reading: self._faults(files, reading) for reading in order if self.numbers[reading]}
-        reading = min(faults, key=lambda reading: len(faults[reading]))
+        # A palette that shows ids 0 and 1 as black and white does not mean 0 and the ignored 255.
+        reading = min(faults, key=lambda one: (len(faults[one]), not self._finds_several_classes(files, one)))
         if faults[reading]:
             lossy = any(file.lossy for file in files)
             fix = (
@@ -74,6 +75,10 @@ class ClassMaskSet:
             raise InputError(f"{some_of(faults[reading])}. {fix}.")
         log.info("Masks: %s of %s", reading, counted(len(self._labels.classes), "class", "classes"))
         return reading
+
+    def _finds_several_classes(self, files: list[_Census], reading: Reading) -> bool:
+        values = set[int]().union(*(file.values.get(reading, ()) for file in files))
+        return len({self.numbers[reading].get(value, IGNORED) for value in values} - {IGNORED}) > 1
 
     def _faults(self, files: list[_Census], reading: Reading) -> list[str]:
         numbers, faults = self.numbers[reading], []
@@ -98,11 +103,11 @@ class ClassMaskSet:
             seen: dict[Reading, set[int]] = {reading: set() for reading in self.numbers}
             for window in blocks(raster.grid):
                 pixels = MaskPixels(raster, window)
-                valid = self.valid(pixels)
                 for reading in list(seen):
                     if (values := _values(pixels, reading)) is None:
                         del seen[reading]
                     elif len(seen[reading]) < _MOST_VALUES:
+                        valid = self.valid(pixels, values, reading)
                         runs, _ = _runs(values if valid is None else values[valid])
                         seen[reading].update(np.unique(runs)[:_MOST_VALUES].tolist())
             if not seen.keys() & {"colours", "ids"}:
@@ -111,11 +116,14 @@ class ClassMaskSet:
                 )
             return _Census(uri, seen, raster.lossy)
 
-    def valid(self, pixels: MaskPixels) -> Flags | None:
-        """A nodata value that the table gives to a class is that class: tools tag 0 unasked."""
-        missing = pixels.nodata(tuple(self.numbers["ids"]))
+    def valid(self, pixels: MaskPixels, values: np.ndarray, reading: Reading) -> Flags | None:
         opaque = None if pixels.alpha is None else pixels.alpha > 0
-        return all_valid(pixels.in_mask_band, opaque, None if missing is None else ~missing)
+        if (missing := pixels.nodata(())) is None:
+            return all_valid(pixels.in_mask_band, opaque)
+        # A nodata value that the table gives to a class is that class, as tools tag 0 unasked.
+        if values.flat[missing.argmax()] in self.numbers[reading]:
+            return all_valid(pixels.in_mask_band, None if opaque is None else opaque | missing)
+        return all_valid(pixels.in_mask_band, opaque, ~missing)
 
 
 @dataclass
@@ -133,12 +141,13 @@ class ClassMask:
         window: Window = top, left, height, width
         pixels = MaskPixels(self.raster, window)
         values = _values(pixels, self.reading)
-        runs, lengths = _runs(pixels.levels if values is None else values)
+        values = pixels.levels if values is None else values
+        runs, lengths = _runs(values)
         distinct, index = np.unique(runs, return_inverse=True)
         numbers = self.owner.numbers[self.reading]
         classes = np.array([numbers.get(value, IGNORED) for value in distinct.tolist()], np.uint8)
         mask = classes[index].repeat(lengths).reshape(height, width)
-        valid = all_valid(self.owner.valid(pixels), mask != IGNORED)
+        valid = all_valid(self.owner.valid(pixels, values, self.reading), mask != IGNORED)
         if self.instances:
             mask = with_instance_sizes(mask, self._instance_sizes[self.instances.read(*window)[..., 0]])
         return with_validity(mask, valid)

@@ -1,6 +1,7 @@
 """A set of vector files whose features have a class attribute, drawn as exclusive classes."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from roadseg.settings.data import DataSettings
 log = logging.getLogger(__name__)
 
 _BACKGROUND_NAMES = ("background", "bg", "other", "others", "none", "rest", "clutter")
+_ID_ATTRIBUTE = re.compile(r"class|label|categ|code|kind|type|cover|^(dn|value)$")
 
 
 class ClassVectorSet:
@@ -68,19 +70,17 @@ class ClassVectorSet:
 
     def _find_attribute(self, tags: Sequence[Tags], uri: str) -> str:
         hits = Counter(key for own in tags for key, text in own.items() if text in self._numbers)
-        # Any column of small numbers, such as lanes, can pass for ids, so a column of names comes first.
-        named = Counter(
-            {key: n for key, n in hits.items() if any(not t.get(key, "0").isdecimal() for t in tags)}
-        )
-        hits = named or hits
-        best = [key for key, count in hits.items() if count == max(hits.values())]
+        named = {key: n for key, n in hits.items() if any(not own.get(key, "0").isdecimal() for own in tags)}
+        best = [key for key, count in named.items() if count == max(named.values())]
+        # Any column of small numbers, such as lanes, can pass for ids, so its title must say what it is.
+        best = best or [key for key in hits if _ID_ATTRIBUTE.search(key)]
         readings = {tuple(self._numbers.get(own.get(key, "")) for own in tags) for key in best}
         if len(readings) == 1 or not tags:
             return next(iter(best), "")
         cause = (
             f"could have its classes in {' or '.join(best)}"
             if best
-            else "has no attribute that holds the table's names or ids"
+            else "has no attribute that plainly holds the table's names or ids"
         )
         raise InputError(f"{uri} {cause}. Name the attribute in data.class_attribute.")
 

@@ -67,10 +67,11 @@ class MaskPixels:
         return found
 
     def nodata(self, road_values: tuple[Value, ...]) -> Flags | None:
-        """Pixels that are NaN or have the file's nodata value, unless the user says that it means road."""
+        """Pixels that are NaN or have the nodata value in every band, unless that value means road."""
         value = self.raster.nodata
         missing = np.isnan(self.levels) if self.levels.dtype.kind == "f" else None
         if value is not None and value not in road_values:
-            tagged = (self.levels if self.indices is None else self.indices) == value
+            bands = self.channels if self.indices is None else [self.indices]
+            tagged = np.logical_and.reduce([band == value for band in bands])
             missing = tagged if missing is None else missing | tagged
         return missing if missing is not None and missing.any() else None

@@ -1,27 +1,23 @@
 """Labels that are rows of one CSV: run lengths or boxes."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import takewhile
-from operator import eq
 
 import numpy as np
 
 from roadseg import storage
 from roadseg.artifacts.schema import LabelSchema
-from roadseg.data.files.naming import folded
 from roadseg.data.labels.box_masks import box_mask
 from roadseg.data.labels.label_set import LabelSet
 from roadseg.data.labels.reading import Labels
 from roadseg.data.labels.schema import table_kind
 from roadseg.data.tables.boxes import BoxTable
 from roadseg.data.tables.class_runs import ClassRuns
+from roadseg.data.tables.ids import PathIndex
 from roadseg.data.tables.submission import read_table
 from roadseg.errors import InputError
 from roadseg.geo.grid import ArrayReader, Grid, Reader
 from roadseg.geo.resampling import resampled
-from roadseg.paths import portable
 from roadseg.settings.data import DataSettings
 
 
@@ -44,30 +40,19 @@ class TableLabels(Labels):
     ) -> None:
         super().__init__(dict.fromkeys(ids, source), LabelSet((), settings))
         self.source, self.declared, self.names = source, declared, list(self.files)
-        self._by_stem = defaultdict(list)
-        for key in self.files:
-            self._by_stem[_parts(key)[0]].append(key)
+        self._ends = PathIndex(self.files, source)
 
     def schema(self) -> LabelSchema:
         return self.declared
 
     def name_for(self, image_name: str, *, by_place: bool = True) -> str | None:
-        """The id that shares the longest end with an image's path, folder by folder."""
-        parts = _parts(image_name)
-        shared = {
-            key: len(list(takewhile(bool, map(eq, parts, _parts(key)))))
-            for key in self._by_stem.get(parts[0], ())
-        }
-        best = [key for key, count in shared.items() if count == max(shared.values())]
-        if len(best) > 1:
-            raise InputError(
-                f"{self.source} has {' and '.join(best)}, either of which could be {image_name}. Keep one."
-            )
-        return best[0] if best else None
+        return self._ends.find(image_name)
 
 
 class RunLabels(TableLabels):
     def __init__(self, runs: ClassRuns, settings: DataSettings) -> None:
+        if not runs.schema.classes:
+            raise InputError(f"{runs.source} names no class. Give it the rows of the labels.")
         super().__init__(runs, runs.source, runs.schema, settings)
         self.runs, self.lists_every_image = runs, runs.lists_every_image
 
@@ -93,8 +78,3 @@ class BoxLabels(TableLabels):
         assert grid
         self._shares[name] = self.table.box_in(name, grid.width, grid.height).shares
         yield ArrayReader(box_mask(self._shares[name], (view or grid).height, (view or grid).width))
-
-
-def _parts(path: str) -> list[str]:
-    """From the file's name back to the first folder. A CSV from Windows parts them with backslashes."""
-    return folded(portable(path.replace("\\", "/"))).split("/")[::-1]

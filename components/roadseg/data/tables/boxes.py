@@ -12,7 +12,7 @@ from roadseg.messages import some_of
 SIDES = ("x1", "y1", "x2", "y2")
 COLUMNS = Columns(
     {
-        "id": ID_TITLES,
+        "id": (*ID_TITLES, "imgname", "file", "imagepath", "imgpath", "filepath", "path"),
         "x1": ("x1", "xmin", "minx", "left"),
         "y1": ("y1", "ymin", "miny", "top"),
         "x2": ("x2", "xmax", "maxx", "right"),
@@ -22,6 +22,7 @@ COLUMNS = Columns(
     },
     required=("id", *SIDES),
     missing="an image and its box. Start it with 'image_name,x1,x2,y1,y2' or 'filename,xmin,ymin,xmax,ymax'.",
+    last_resorts=("id", "name"),  # Beside a file's name, these are a row's number and an object's class.
 )
 
 

@@ -28,29 +28,37 @@ _AFTER_SUFFIX = re.compile(rf"(.+?{SUFFIX_PATTERN})_(.+)", re.IGNORECASE)
 
 
 def has_classes(table: Table) -> bool:
-    return table.kind == "run-length" and (table.has_several_classes or id_has_class(table))
+    """One class alone may as well be roads."""
+    listed = bool(table.class_title) and len(set(table.classes) - {""}) != 1
+    return table.kind == "run-length" and (listed or id_has_class(table))
 
 
 def id_has_class(table: Table) -> bool:
     if table.class_title:
         return False
-    return plain(table.header[0]) in JOINED_TITLES or all(map(_AFTER_SUFFIX.fullmatch, table.ids))
+    return plain(table.header[0]) in JOINED_TITLES or (
+        bool(table.ids) and all(map(_AFTER_SUFFIX.fullmatch, table.ids))
+    )
 
 
 def split_ids(table: Table) -> tuple[list[str], list[str]]:
     """Each row's image and class."""
     if not id_has_class(table):
         return table.ids, [from_cell(name) for name in table.classes] or [ONLY_CLASS] * len(table.ids)
-    images, classes = [], []
-    for cell in table.ids:
-        # Both parts may hold underscores, so the file's suffix is the surer sign.
-        if not (parts := _AFTER_SUFFIX.fullmatch(cell) or re.fullmatch("(.+)_(.+)", cell)):
-            raise InputError(
-                f"{table.source}: '{cell}' names no class. Write IMAGE_CLASS, as in a.jpg_Flower."
-            )
-        images.append(parts[1])
-        classes.append(parts.groups()[-1])
-    return images, classes
+    if all(found := [_AFTER_SUFFIX.fullmatch(cell) for cell in table.ids]):
+        return [parts[1] for parts in found if parts], [parts[2] for parts in found if parts]
+    if bare := [cell for cell in table.ids if "_" not in cell.strip("_")]:
+        raise InputError(
+            f"{table.source}: '{bare[0]}' names no class. Write IMAGE_CLASS, as in a.jpg_Flower."
+        )
+    # Both parts may hold underscores. The right cut is the one that gives every image every class.
+    pieces = [cell.split("_") for cell in table.ids]
+    readings = [
+        (["_".join(own[:cut]) for own in pieces], ["_".join(own[cut:]) for own in pieces])
+        for cut in (-1, *range(min(map(len, pieces)) - 1, 0, -1))
+    ]
+    whole = (one for one in readings if len(set(one[0])) * len(set(one[1])) == len(set(table.ids)))
+    return next(whole, readings[0])
 
 
 class ClassRuns(Mapping[str, list[Edges]]):
@@ -59,7 +67,7 @@ class ClassRuns(Mapping[str, list[Edges]]):
     def __init__(self, table: Table, known: LabelSchema | None = None) -> None:
         """`known` gives the classes, of which this file may have only some."""
         self.source = table.source
-        if table.kind != "run-length" or not table.ids:
+        if table.kind != "run-length" or not (table.ids or table.class_title):
             raise InputError(
                 f"{table.source} holds no run lengths. Give rows of Image_Label,EncodedPixels or of "
                 "ImageId,ClassId,EncodedPixels."
@@ -81,7 +89,7 @@ class ClassRuns(Mapping[str, list[Edges]]):
         titles = {"id": table.header[0], "class": table.class_title, "runs": table.header[1]}
         form = TableForm(
             titles={role: title for role, title in titles.items() if title},
-            id_has_suffix=bool(IMAGE_SUFFIX.search(images[0])),
+            id_has_suffix=bool(images and IMAGE_SUFFIX.search(images[0])),
             id_has_class=id_has_class(table),
         )
         self.schema = LabelSchema(
@@ -116,9 +124,9 @@ class ClassRuns(Mapping[str, list[Edges]]):
         return ClassMasks([run_mask(self.source, image, edges, grid) for edges in self.edges(image)])
 
     def _check(self, names: list[str], known: LabelSchema | None, complete: bool) -> None:
-        if not 1 <= len(names) <= MAX_CLASSES:
+        if len(names) > MAX_CLASSES:
             raise InputError(
-                f"{self.source} has {len(names):,} classes ({some_of(names)}). Give 1 to {MAX_CLASSES}."
+                f"{self.source} has {len(names):,} classes ({some_of(names)}). The limit is {MAX_CLASSES}."
             )
         if known and (others := [name for name in names if name not in known.names]):
             raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from roadseg import storage
 from roadseg.artifacts.schema import LabelClass, LabelSchema
@@ -27,7 +28,7 @@ COLUMNS = Columns(
     missing="the classes. Start it with 'name,id' or 'name,color'.",
 )
 # A title line of one word must not pass for the header.
-_FORMS = [Columns(COLUMNS.titles, ("name", role), COLUMNS.missing) for role in ("id", "color", "red")]
+_FORMS = [replace(COLUMNS, required=("name", role)) for role in ("id", "color", "red")]
 
 
 def read_classes(uri: storage.Uri) -> LabelSchema:

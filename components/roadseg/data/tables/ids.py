@@ -3,8 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 
 from roadseg.artifacts.schema import TableForm
+from roadseg.data.files.naming import folded
 from roadseg.errors import InputError
 from roadseg.messages import require_same, some_of
 from roadseg.paths import escaped, portable
@@ -69,7 +72,35 @@ def spelled_id(name: str, suffix: str, form: TableForm) -> str:
 
 def pair_with_sample(names: Sequence[str], keys: Sequence[str], sample: str) -> list[str]:
     """The image that each of a sample submission's ids means. An id may lead through folders."""
-    known = set(names)
-    found = [key if key in known else portable(key.replace("\\", "/").rpartition("/")[2]) for key in keys]
+    index = PathIndex(names, "The folder of test images")
+    found = [index.find(key) or key for key in keys]
     require_same("ids", ("the test images", names), (sample, list(dict.fromkeys(found))))
     return found
+
+
+class PathIndex:
+    """Finds the path that shares the longest end with another, folder by folder."""
+
+    def __init__(self, paths: Iterable[str], source: str) -> None:
+        self._source = source
+        self._by_stem = defaultdict(list)
+        for path in paths:
+            self._by_stem[_parts(path)[0]].append(path)
+
+    def find(self, wanted: str) -> str | None:
+        parts = _parts(wanted)
+        shared = {
+            path: len(list(takewhile(bool, map(eq, parts, _parts(path)))))
+            for path in self._by_stem.get(parts[0], ())
+        }
+        best = [path for path, count in shared.items() if count == max(shared.values())]
+        if len(best) > 1:
+            raise InputError(
+                f"{self._source} has {' and '.join(best)}, either of which could be {wanted}. Keep one."
+            )
+        return best[0] if best else None
+
+
+def _parts(path: str) -> list[str]:
+    """From the file's name back to the first folder. A CSV from Windows parts them with backslashes."""
+    return folded(portable(path.replace("\\", "/"))).split("/")[::-1]

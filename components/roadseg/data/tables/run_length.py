@@ -20,6 +20,7 @@ Edges = NDArray[np.int64]
 
 # pandas, R and some competitions write these for an empty mask.
 _NO_RUNS = ("", "-1", "nan", "na", "n/a", "null", "none")
+_TELLING_RUNS = 4
 _NOT_A_COUNT = re.compile(r"[^0-9\s]|[0-9]{16}")
 
 
@@ -113,3 +114,16 @@ def run_mask(source: str, name: str, edges: Edges, grid: Grid | None) -> RunMask
             f"{grid.width}x{grid.height} image. Check that the file is for these images."
         )
     return RunMask(grid, edges)
+
+
+def column_height(layers: Sequence[Edges]) -> int | None:
+    """The height of the image that these runs are of, if they show it.
+
+    A solid shape has a run in each of its columns, and their starts lie one column apart.
+    """
+    gaps, counts = np.unique(np.concatenate([np.diff(edges[::2]) for edges in layers]), return_counts=True)
+    return (
+        int(gaps[counts.argmax()])
+        if len(gaps) and counts.max() >= max(counts.sum() / 4, _TELLING_RUNS)
+        else None
+    )

@@ -11,10 +11,7 @@ from pathlib import Path
 from roadseg import storage
 from roadseg.errors import InputError
 
-ID_TITLES = (
-    *("id", "imageid", "imgid", "img", "image", "imagename", "imgname", "filename", "file", "name"),
-    *("imagepath", "imgpath", "filepath", "path"),
-)
+ID_TITLES = ("id", "imageid", "imgid", "img", "image", "imagename", "filename", "name")
 _TITLE_ROWS = 50
 _SPARE_COLUMNS = 64
 
@@ -29,6 +26,8 @@ class Columns:
     """The first of them identifies a row."""
     missing: str
     """What to say of a file with no such header."""
+    last_resorts: Collection[str] = ()
+    """Titles that count only if no other column fits their role."""
 
     def places(self, uri: storage.Uri, titles: Sequence[str]) -> dict[str, int] | None:
         """Each role's column, in the file's order. None if these titles are not such a header."""
@@ -39,8 +38,7 @@ class Columns:
         if not all(found[role] for role in self.required):
             return None
         for role, places in found.items():
-            if role == "id":  # Beside a file's name, these are a row's number and an object's class.
-                places[:] = [at for at in places if plain(titles[at]) not in ("id", "name")] or places
+            places[:] = [at for at in places if plain(titles[at]) not in self.last_resorts] or places
             if len(places) > 1:
                 named = " and ".join(titles[place].strip() for place in places)
                 raise InputError(f"{uri} has several columns that could hold the {role}: {named}. Keep one.")

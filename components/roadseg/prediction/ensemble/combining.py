@@ -31,6 +31,7 @@ def write_ensemble(
     PredictionsManifest(
         **write_means(task_for(first.labels), voters, folder, credits, settings.review_places),
         suffixes=dict(first.suffixes),
+        submission_size=first.submission_size,
         labels=first.labels,
         thresholds=thresholds,
         credits=credits,

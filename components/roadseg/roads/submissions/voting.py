@@ -20,11 +20,15 @@ ROUNDING = 1e-9  # Keeps a tie a tie, however its weights round.
 
 
 def write_votes(
-    path: Path, files: Sequence[storage.Uri], shares: Sequence[float], threshold: float, sample: str | None
+    path: Path,
+    first: Table,
+    others: Sequence[storage.Uri],
+    shares: Sequence[float],
+    threshold: float,
+    sample: str | None,
 ) -> None:
     """Road is where the shares of the files that say so sum to more than the threshold."""
-    first = read_table(files[0])
-    tables, above = _tables_of_one_kind(first, files[1:]), threshold + ROUNDING
+    tables, above = _tables_of_one_kind(first, others), threshold + ROUNDING
     if first.kind == "patch":
         write_table(path, first.kind, _vote_on_patches(first, tables, shares, above), sample)
         return
