@@ -73,9 +73,12 @@ _CLASSES: Recipes = {
         | {
             "crop_px": 224,
             "batch_size": 4,
+            # A new head of many classes has few steps in which to grow sure. The encoder must not keep up.
+            "learning_rate": 1e-2,
+            "encoder_rate": 0.015,
             "additional_epochs": 1,
-            "epochs": 3,
-            "epoch_steps": 2000,
+            "epochs": 4,
+            "epoch_steps": 1200,
             "minutes": 25,
         },
         "predict": {"tta": "mirror"},
