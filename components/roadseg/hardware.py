@@ -25,5 +25,8 @@ def cpu_has_int8() -> bool:
 
 
 def _cpu_has(flags: set[str]) -> bool:
+    # This holds TensorFlow's and OpenVINO's kernels to an older processor's, as benchmarks do.
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in ("SSE41", "AVX", "AVX2", "AVX512_CORE"):
+        return False
     info = Path("/proc/cpuinfo")
     return info.exists() and bool(flags & set(info.read_text().split()))

@@ -10,7 +10,7 @@ import numpy as np
 
 from roadseg.arrays import Bytes, Floats
 from roadseg.errors import InputError
-from roadseg.hardware import thread_count
+from roadseg.hardware import cpu_has_bfloat16, thread_count
 
 
 def import_openvino() -> ModuleType:
@@ -26,7 +26,9 @@ def compile_for(model: Any, shape: tuple[int, ...]) -> Any:
     fixed = model.clone()
     fixed.reshape(list(shape))
     # Pinned threads of members that predict side by side would all land on the first cores.
-    options = {"INFERENCE_NUM_THREADS": thread_count(), "ENABLE_CPU_PINNING": False}
+    options: dict[str, Any] = {"INFERENCE_NUM_THREADS": thread_count(), "ENABLE_CPU_PINNING": False}
+    if not cpu_has_bfloat16():  # OpenVINO would choose bfloat16 even where its kernels may not use it.
+        options["INFERENCE_PRECISION_HINT"] = "f32"
     return _core().compile_model(fixed, "CPU", options)
 
 
