@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-jax install format bench
+.PHONY: demo test test-jax test-onnx install format bench
 
 demo: $(VENV)/.installed
 	$(BIN)/roadseg demo
@@ -17,6 +17,9 @@ test: $(VENV)/.dev-installed
 test-jax: $(VENV)/.dev-installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[jax]'
 	$(BIN)/pytest -m slow tests/test_jax.py
+
+test-onnx: $(VENV)/.dev-installed
+	$(BIN)/pytest -m slow tests/prediction/test_hand_over.py
 
 install: $(VENV)/.installed
 

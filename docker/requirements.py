@@ -17,6 +17,7 @@ NOT_IN_LIGHT_IMAGE = {
     "scikit-learn",
     "tensorboard",
     "tensorflow",
+    "tf2onnx",
 }
 
 

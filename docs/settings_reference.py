@@ -27,7 +27,7 @@ def table(prefix: str, model: type[BaseModel], keys: list[str]) -> str:
 
 
 def page() -> str:
-    ungrouped = ["task", "device"]
+    ungrouped = ["task", "start_from", "device"]
     parts = [table("", Settings, ungrouped)]
     for name, field in Settings.model_fields.items():
         title, model = ("train", Member) if name == "members" else (name, field.annotation)

@@ -38,4 +38,5 @@ def _imported_files(path: Path) -> frozenset[Path]:
             names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
     stems = [PACKAGE.parent.joinpath(*name.split(".")) for name in names if name.startswith(PACKAGE.name)]
     files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
-    return frozenset(file for file in files if file.is_file())
+    # The package's own file only offers `load` to users, and would tie every stage to prediction.
+    return frozenset(file for file in files if file.is_file() and file != PACKAGE / "__init__.py")

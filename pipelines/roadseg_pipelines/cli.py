@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from roadseg_pipelines.commands import cluster, compile, diff, fetch, predict, region, report, run, train
+from roadseg_pipelines.commands import (
+    cluster,
+    compare,
+    compile,
+    diff,
+    fetch,
+    predict,
+    region,
+    report,
+    run,
+    train,
+)
 from roadseg_pipelines.failures import describe
 from roadseg_pipelines.logs import configure_logging
 
@@ -18,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (run, fetch, train, predict, report, region, diff, compile, cluster):
+for module in (run, fetch, train, predict, report, region, diff, compare, compile, cluster):
     app.add_typer(module.app)
 
 

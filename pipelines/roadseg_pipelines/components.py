@@ -96,7 +96,7 @@ def check_images(images: Output[Dataset], test: str = "", job: str = "{}") -> No
     with step("check-images", job, images) as given:
         from roadseg.stages.check_images import check_images
 
-        check_images(test or None, images.path, given.settings.data)
+        check_images(test or None, images.path, given.settings.data, given.settings.start_from)
 
 
 def fetch(
@@ -121,6 +121,7 @@ def fetch(
             additional=additional or None,
             settings=settings.data,
             area=settings.area,
+            start_from=settings.start_from,
             cache=lasting_folder(work, dataset, "fetched") if settings.area.requested else None,
         )
 
@@ -132,7 +133,7 @@ def augment(dataset: Input[Dataset], shards: Output[Dataset], job: str = "{}") -
     with step("augment", job, shards, inputs=[dataset]) as given:
         from roadseg.stages.augment import augment
 
-        augment(dataset.path, shards.path, given.settings.augment)
+        augment(dataset.path, shards.path, given.settings.augment, given.settings.start_from)
 
 
 def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str = "{}") -> None:
@@ -144,7 +145,15 @@ def train(shards: Input[Dataset], model: Output[Model], work: str = "", job: str
 
         checkpoints = lasting_folder(work, model, CHECKPOINTS)
         settings = given.settings
-        train(shards.path, model.path, settings.members[0], device=settings.device, checkpoints=checkpoints)
+        train(
+            shards.path,
+            model.path,
+            settings.members[0],
+            device=settings.device,
+            checkpoints=checkpoints,
+            start_from=settings.start_from,
+            index=given.member or 0,
+        )
 
 
 def predict(

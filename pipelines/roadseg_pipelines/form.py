@@ -82,7 +82,12 @@ def _own_config(run: str, predicts: bool) -> str:
         log.info("%s has no %s, so the default preset's settings apply", run, CONFIG)
         return ""
     own = load_settings(config=uri)
-    left_out: dict[str, Any] = {"area": True, "device": True, "export": {"sample_submission"}}
+    left_out: dict[str, Any] = {
+        "area": True,
+        "device": True,
+        "start_from": True,
+        "export": {"sample_submission"},
+    }
     left_out["data"] = {"classes"}  # Its predictions hold the table.
     if predicts:
         # Its models hold what they need of `data`, and its test pictures are not the ones to predict now.

@@ -9,6 +9,7 @@ LAYERS = SCRIPT["layers"](ROOT / "pyproject.toml")
 TRAIN_AND_PREDICT = (
     "roadseg/models/",
     "roadseg/tasks/losses",
+    "roadseg/prediction/onnx_model",
     "roadseg/tasks/box_losses",
     "roadseg/training/baselines",
     "roadseg/training/events",

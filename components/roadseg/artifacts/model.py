@@ -68,6 +68,10 @@ class ModelManifest(Manifest):
     data_digest: str
     trained_on: tuple[str, ...]
     """Digests of the dataset items that the weights have seen. No score may come from these."""
+    inherited: tuple[str, ...] = ()
+    """The same, of the models that this one was fine-tuned from."""
+    ground: str = ""
+    """As WKT in degrees, the ground of all those items that were georeferenced."""
     thresholds: Thresholds
     """Tuned on validation data, and empty without any."""
     history: tuple[Epoch, ...]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadseg.arrays import Bytes, Flags, Floats
+from roadseg.arrays import Bytes, Flags
 from roadseg.artifacts.schema import LabelSchema, Thresholds
 from roadseg.data.labels.box_masks import mask_box
 
@@ -11,11 +11,6 @@ def box_iou(one: np.ndarray, other: np.ndarray) -> float:
     shared = np.prod((np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0))
     union = np.prod(one[2:] - one[:2]) + np.prod(other[2:] - other[:2]) - shared
     return float(shared / union) if union > 0 else 0
-
-
-def tidied(boxes: np.ndarray) -> Floats:
-    """Inside the image, and from low to high."""
-    return np.sort(boxes.clip(0, 1).reshape(-1, 2, 2), axis=1).reshape(-1, 4).astype(np.float32)
 
 
 class BoxOverlap:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from roadseg.arrays import Floats
-from roadseg.models.predictor import sigmoid
 
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 _TYPICAL_DISTANCE = 0.3
 # Only cells that are sure of the object are to count, and of those the ones that lie near the side.
 _SHARPNESS = 4
 _NEAR = 0.1
+_SUREST = 15  # Beyond this logit, a weight would underflow.
 
 
 def cell_centres(rows: int, columns: int) -> Floats:
@@ -29,9 +29,9 @@ def voted_boxes(logits: Any, ops: Any = np) -> Any:
     return distances * _OUTWARD + np.tile(cell_centres(*logits.shape[1:3]), 2)
 
 
-def counted_votes(logits: Floats) -> Floats:
-    votes = voted_boxes(logits)
-    sureness = sigmoid(logits[..., :1]).astype(np.float64) + 1e-12
-    distances = np.abs(votes - np.tile(cell_centres(*logits.shape[1:3]), 2))
+def counted_votes(logits: Any, ops: Any = np) -> Any:
+    votes = voted_boxes(logits, ops)
+    sureness = 1 / (1 + ops.exp(-ops.clip(logits[..., :1], -_SUREST, _SUREST)))
+    distances = ops.abs(votes - np.tile(cell_centres(*logits.shape[1:3]), 2))
     weights = sureness**_SHARPNESS / (distances + _NEAR)
-    return np.asarray((votes * weights).sum((1, 2)) / weights.sum((1, 2)), np.float32)
+    return ops.sum(votes * weights, (1, 2)) / ops.sum(weights, (1, 2))

@@ -2,22 +2,33 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from roadseg.artifacts.dataset import Item
 from roadseg.errors import InputError
 from roadseg.settings.training import AugmentSettings
 
 
-def fold_of_groups(items: Sequence[Item], settings: AugmentSettings) -> dict[str, int]:
-    """The fold of each group that has one. Items of other groups are always trained on."""
-    main = [item for item in items if item.role == "main"]
+def fold_of_groups(
+    items: Sequence[Item], settings: AugmentSettings, seen: Collection[str] = ()
+) -> dict[str, int]:
+    """The fold of each group that has one. Items of other groups are always trained on.
+
+    `seen` are the groups that the run to be fine-tuned has trained on, which cannot validate.
+    """
+    every = [item for item in items if item.role == "main"]
+    main = [item for item in every if item.group not in seen]
     sizes = Counter(item.group for item in main)
     labelled = {item.group for item in main if any(item.class_shares)}
     # Groups with labels come first, so that every fold gets some. The order follows from names alone.
     groups = sorted(sizes, key=lambda g: (g not in labelled, _shuffled(settings.seed, g)))
     if settings.folds == 1 and settings.validation_share == 0:
         return {}
+    if len(labelled) < 2 and seen:
+        raise InputError(
+            "The run in --from has trained on nearly all of this data, so too little is left for validation. "
+            "Add data, or set augment.folds=1 and augment.validation_share=0."
+        )
     if len(labelled) < 2:
         raise InputError(_too_few_message(sizes, labelled))
     filled, bare = groups[: len(labelled)], groups[len(labelled) :]
@@ -28,7 +39,7 @@ def fold_of_groups(items: Sequence[Item], settings: AugmentSettings) -> dict[str
             folds[group] = loads.index(min(loads))
             loads[folds[group]] += sizes[group]
         return folds
-    share = settings.validation_share
+    share = min(settings.validation_share * len(every) / len(main), 1)
     chosen = _share_of(filled, sizes, share)[: len(filled) - 1] or [min(filled, key=sizes.__getitem__)]
     return dict.fromkeys(chosen + _share_of(bare, sizes, share), 0)
 

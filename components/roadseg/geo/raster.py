@@ -28,3 +28,16 @@ class Raster(ABC):
     def read_mask_band(self, top: int, left: int, height: int, width: int) -> Flags | None:
         """Which pixels are valid, if the file stores that apart from its bands."""
         return None
+
+
+class ArrayRaster(Raster):
+    """Height x width x bands in memory."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.uri, self.grid = "The array", Grid(*pixels.shape[:2])
+        self.band_count, self.dtype = pixels.shape[2], pixels.dtype
+        self.has_alpha = self.lossy = False
+        self._pixels = pixels
+
+    def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
+        return self._pixels[top : top + height, left : left + width]

@@ -23,12 +23,12 @@ def encode_boxes(boxes: Any, target: str, image_size: tuple[int, int], ops: Any 
     )
 
 
-def decode_boxes(numbers: np.ndarray, target: str, image_size: tuple[int, int]) -> np.ndarray:
+def decode_boxes(numbers: Any, target: str, image_size: tuple[int, int], ops: Any = np) -> Any:
     if target == "log":
-        numbers = np.expm1(numbers.clip(max=20))
+        numbers = ops.exp(ops.minimum(numbers, 20)) - 1
     elif target == "xywh":
-        numbers = numbers @ np.linalg.inv(_TO_SIZES)
-    return np.asarray(numbers / _unit(target, image_size))
+        numbers = ops.matmul(numbers, np.linalg.inv(_TO_SIZES))
+    return numbers / _unit(target, image_size)
 
 
 def _unit(target: str, image_size: tuple[int, int]) -> np.ndarray:

@@ -65,7 +65,10 @@ def resize(pixels: np.ndarray, height: int, width: int, interpolate: bool = True
     if not interpolate:
         nearest = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         return nearest.reshape(height, width, -1)
-    method = cv2.INTER_AREA if height < pixels.shape[0] else cv2.INTER_LINEAR
+    shrunk = min(height, pixels.shape[0]), min(width, pixels.shape[1])
+    if shrunk not in ((height, width), pixels.shape[:2]):  # OpenCV averages only if no side grows.
+        return resize(resize(pixels, *shrunk), height, width)
+    method = cv2.INTER_AREA if shrunk == (height, width) else cv2.INTER_LINEAR
     most = 4 if method == cv2.INTER_AREA else 128  # The channels that OpenCV's filters take.
     if pixels.shape[2] > most:
         return np.dstack(

@@ -9,6 +9,7 @@ from keras import layers
 from roadseg import storage
 from roadseg.errors import InputError
 from roadseg.models import encoders
+from roadseg.models.heads import HEAD
 from roadseg.models.imagenet import imagenet_file, source_of
 from roadseg.settings.networks import NETWORKS, KerasWeights
 from roadseg.settings.training import Member
@@ -44,11 +45,12 @@ def load_encoder_weights(network: keras.Model, member: Member) -> None:
                 f"{member.weights} does not hold weights for {member.net} ({reason}). "
                 f"Give a copy of {source_of(member.net)}."
             ) from None
-    if member.frozen_stages:
-        _freeze(encoder, member.frozen_stages)
 
 
-def _freeze(encoder: keras.Model, count: int) -> None:
+def freeze_stages(network: keras.Model, member: Member) -> None:
+    if member.weights == "none" or not (count := member.frozen_stages):
+        return
+    encoder = network.get_layer("encoder")
     # The layers that lead to each feature map. Not every encoder lists its finest map first.
     stages = sorted((keras.Model(encoder.input, output).layers for output in encoder.outputs), key=len)
     for stage in stages[:count]:
@@ -81,3 +83,19 @@ def _load_timm(encoder: keras.Model, path: Path) -> None:
     spare = [name for name in tensors if not name.startswith(TIMM_CLASSIFIERS) and "num_batches" not in name]
     if spare:
         raise ValueError(f"it also has {min(spare)}")
+
+
+def load_earlier_weights(network: keras.Model, earlier: keras.Model, with_head: bool) -> None:
+    """Layer by layer, for as long as the two are alike. Tasks differ only in their last layers."""
+
+    def shapes(layer: layers.Layer) -> list[tuple[int, ...]]:
+        return [tuple(weight.shape) for weight in layer.weights]
+
+    pairs = zip(
+        *([layer for layer in one.layers if layer.weights] for one in (network, earlier)), strict=False
+    )
+    for own, other in pairs:
+        is_head = own.name.startswith(HEAD) or other.name.startswith(HEAD)
+        if shapes(own) != shapes(other) or (is_head and not with_head):
+            break
+        own.set_weights(other.get_weights())

@@ -1,7 +1,6 @@
 """Score overlapping labels by Kaggle's rule: the mean over images and classes of Dice."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from roadseg.data.tables.run_length import area, column_height, covered
 from roadseg.errors import InputError
 from roadseg.overlapping.deciding import Decisions
 from roadseg.overlapping.metrics import MeanDice, dice
+from roadseg.ratios import Evaluation, as_ratio
 from roadseg.settings.prediction import ExportSettings
 from roadseg.threads import each
 
@@ -23,7 +23,7 @@ _SAME_HEIGHT = 0.05  # A slanted edge moves a run's start by a few pixels from c
 
 def score(
     predictions: Predictions, labels: Labels, source: str, settings: ExportSettings, subset: bool
-) -> dict[str, Any]:
+) -> Evaluation:
     if not predictions.sized:
         return _score_runs(predictions, labels, source, subset)
     pairs = pair_with_labels(predictions, labels, source, subset)
@@ -39,12 +39,12 @@ def score(
                 )
             return masks, read_whole(truth)[0]
 
-    for masks, truth in each(read, list(pairs)):
-        mean.add(masks, truth)
-    return mean.scores() | {"images": len(pairs)}
+    scored = zip(pairs.values(), each(read, list(pairs)), strict=True)
+    ratios = {key: as_ratio(mean.add(masks, truth)) for key, (masks, truth) in scored}
+    return Evaluation(mean.scores() | {"images": len(pairs)}, {"mean_dice": ratios})
 
 
-def _score_runs(predictions: Predictions, labels: Labels, source: str, subset: bool) -> dict[str, Any]:
+def _score_runs(predictions: Predictions, labels: Labels, source: str, subset: bool) -> Evaluation:
     """Two CSVs are compared run by run, which needs no image size."""
     if not isinstance(labels, RunLabels):
         raise InputError(
@@ -57,18 +57,19 @@ def _score_runs(predictions: Predictions, labels: Labels, source: str, subset: b
         listed = set(pairs.values())
         pairs |= {key: key for key in labels.runs if key not in listed}
     mean = MeanDice(predictions.labels)
-    heights = []
+    heights, ratios = [], {}
     for name, key in pairs.items():
         layers = list(zip(submitted.edges(name), labels.runs.edges(key), strict=True))
         areas = [(area(covered(both, (1, 1), above=1.5)), *map(area, both)) for both in layers]
-        mean.add_scores(dice(*np.transpose(areas)), [labelled > 0 for _, _, labelled in areas])
+        ratios[key] = as_ratio(
+            mean.add_scores(dice(*np.transpose(areas)), [size > 0 for _, _, size in areas])
+        )
         heights.append((column_height(submitted.edges(name)), column_height(labels.runs.edges(key))))
     known = [(own, other) for own, other in heights if own and other]
-    if 2 * len(unlike := [pair for pair in known if not math.isclose(*pair, rel_tol=_SAME_HEIGHT)]) > len(
-        known
-    ):
+    unlike = [pair for pair in known if not math.isclose(*pair, rel_tol=_SAME_HEIGHT)]
+    if 2 * len(unlike) > len(known):
         raise InputError(
             f"The runs of {predictions.source} are of an image {unlike[0][0]:,} pixels high, and those of "
             f"{source} of one {unlike[0][1]:,} high. Score the RUN or its predictions."
         )
-    return mean.scores() | {"images": len(pairs)}
+    return Evaluation(mean.scores() | {"images": len(pairs)}, {"mean_dice": ratios})

@@ -47,8 +47,12 @@ def image_requests(
 @contextmanager
 def validation_requests(dataset: storage.Uri, model: ModelManifest) -> Iterator[list[MapRequest]]:
     """Requests for the dataset's main items whose group the model never trained on."""
-    manifest, trained_on = DatasetManifest.read(dataset), set(model.trained_on)
-    seen = {item.group for item in manifest.items if item.digest in trained_on}
+    manifest, trained_on, inherited = (
+        DatasetManifest.read(dataset),
+        set(model.trained_on),
+        set(model.inherited),
+    )
+    seen = {item.group for item in manifest.items if item.digest in trained_on or item.digest in inherited}
     items = [item for item in manifest.items if item.role == "main" and item.group not in seen]
     # Training images that this dataset lacks may be its own ground, cropped, scaled or saved anew.
     if items and (unknown := trained_on.difference(item.digest for item in manifest.items)):

@@ -1,7 +1,7 @@
 """Test-time augmentation: predict flipped and turned copies, turn the answers back, and average."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,16 +20,29 @@ _ALL = [Symmetry(transposed, axes) for transposed in (False, True) for axes in (
 _COUNTS = {"none": 1, "mirror": 2, "flips": 4, "d4": 8}
 
 
-def restore_maps(maps: Floats, symmetry: Symmetry) -> Floats:
-    flipped = np.flip(maps, symmetry.axes)
-    return flipped.swapaxes(1, 2) if symmetry.transposed else flipped
+def symmetries_of(tta: str) -> list[Symmetry]:
+    """The first leaves an image as it is."""
+    return _ALL[: _COUNTS[tta]]
 
 
-def restore_boxes(boxes: Floats, symmetry: Symmetry) -> Floats:
-    corners = boxes.reshape(-1, 2, 2).copy()
-    for axis in symmetry.axes:
-        corners[..., 2 - axis] = 1 - corners[:, ::-1, 2 - axis]
-    return (corners[..., ::-1] if symmetry.transposed else corners).reshape(-1, 4)
+# In the next three, `ops` is NumPy or `keras.ops`.
+def transformed(images: Any, symmetry: Symmetry, ops: Any = np) -> Any:
+    turned = ops.swapaxes(images, 1, 2) if symmetry.transposed else images
+    return ops.flip(turned, symmetry.axes) if symmetry.axes else turned
+
+
+def restore_maps(maps: Any, symmetry: Symmetry, ops: Any = np) -> Any:
+    flipped = ops.flip(maps, symmetry.axes) if symmetry.axes else maps
+    return ops.swapaxes(flipped, 1, 2) if symmetry.transposed else flipped
+
+
+def restore_boxes(boxes: Any, symmetry: Symmetry, ops: Any = np) -> Any:
+    x1, y1, x2, y2 = (boxes[:, side] for side in range(4))
+    if 2 in symmetry.axes:
+        x1, x2 = 1 - x2, 1 - x1
+    if 1 in symmetry.axes:
+        y1, y2 = 1 - y2, 1 - y1
+    return ops.stack([y1, x1, y2, x2] if symmetry.transposed else [x1, y1, x2, y2], axis=1)
 
 
 def allowed_symmetries(tta: str, upright: bool) -> str:
@@ -42,8 +55,8 @@ def with_symmetries(
     def averaged(images: Bytes) -> Floats:
         # One copy at a time, as the maps of many classes are large.
         total = np.array(predictor(images))
-        for symmetry in _ALL[1 : _COUNTS[tta]]:
-            copies = np.flip(images.swapaxes(1, 2) if symmetry.transposed else images, symmetry.axes)
+        for symmetry in symmetries_of(tta)[1:]:
+            copies = transformed(images, symmetry)
             total += restore(predictor(np.ascontiguousarray(copies)), symmetry)
         total /= _COUNTS[tta]
         return total

@@ -1,18 +1,20 @@
 """Score road maps against labels, pooled over all images."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from roadseg.artifacts.maps import blocks
 from roadseg.artifacts.predictions import Predictions
-from roadseg.data.labels.matching import pair_with_labels
+from roadseg.data.labels.matching import image_keys, pair_with_labels
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
 from roadseg.geo.grid import Grid, Reader, ValidWhere, all_valid
 from roadseg.geo.imagery import Imagery
 from roadseg.geo.scene import open_scene
+from roadseg.ratios import Evaluation, Ratios
 from roadseg.roads.metrics import PIXEL_THRESHOLD, Confusion
 from roadseg.settings.graph import GraphSettings
 from roadseg.threads import each
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def score(
     predictions: Predictions, labels: Labels, source: str, graph: GraphSettings | None, subset: bool
-) -> dict[str, float]:
+) -> Evaluation:
     """`source` names the labels in messages."""
     pairs = pair_with_labels(predictions, labels, source, subset)
     confusion, routes, unlabelled = Confusion(), None, False
@@ -33,10 +35,12 @@ def score(
         from roadseg.roads.graph.scores import GraphScores
 
         routes = GraphScores(graph)
-    for own, gaps, lines in each(
-        lambda pair: _compare(predictions, labels, pair, graph), list(pairs.items())
-    ):
+    by_image: dict[str, Ratios] = defaultdict(dict)
+    compared = each(lambda pair: _compare(predictions, labels, pair, graph), list(pairs.items()))
+    for label, (own, gaps, lines) in zip(image_keys(pairs), compared, strict=True):
         confusion.merge(own)
+        for measure, ratio in own.ratios(predictions.thresholds).items():
+            by_image[measure][label] = ratio
         unlabelled |= gaps
         if routes and lines:
             routes.add(*lines)
@@ -50,12 +54,13 @@ def score(
     scores = confusion.scores(predictions.thresholds)
     if not scores["patch_precision"] and not scores["patch_recall"]:
         log.warning("The predictions find none of the labelled road")
-    return {
+    listed = {
         **scores,
         **(routes.scores() if routes else {}),
         **{f"{unit}_threshold": value for unit, value in predictions.thresholds.items()},
         "images": len(pairs),
     }
+    return Evaluation(listed, by_image)
 
 
 def _compare(

@@ -86,6 +86,18 @@ class Confusion:
             for name, values in scores.items()
         }
 
+    def ratios(self, thresholds: Thresholds) -> dict[str, np.ndarray]:
+        """The numerators and denominators of the two main scores."""
+        ratios = {}
+        for name, histogram, weight in (("patch_f1", self._patches, 2), ("pixel_iou", self._pixels, 1)):
+            above = _cut(thresholds[name.partition("_")[0]], histogram.shape[1] - 1) + 1
+            found, errors = (
+                histogram[1, above:].sum(),
+                histogram[0, above:].sum() + histogram[1, :above].sum(),
+            )
+            ratios[name] = np.array([[weight * found], [weight * found + errors]], float)
+        return ratios
+
     def best_thresholds(self) -> Thresholds:
         """The patch and pixel thresholds with the best F1 (and so the best IoU)."""
         return {"patch": _best(self._patches, PATCH_THRESHOLD), "pixel": _best(self._pixels, PIXEL_THRESHOLD)}

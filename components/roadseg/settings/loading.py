@@ -57,7 +57,7 @@ def load_settings(
         first = next((e["loc"][:2] for e in error.errors() if e["loc"][:1] == ("members",)), None)
         errors = [e for e in error.errors() if e["loc"][:1] != ("members",) or e["loc"][:2] == first]
         raise InputError("\n".join(_explain(details, members) for details in errors)) from None
-    members.check_all_act(settings.members, task)
+    members.check_all_act(settings)
     return _with_assumed_resolution(settings, assigned_keys(assignments), trains)
 
 

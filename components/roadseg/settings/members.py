@@ -13,7 +13,7 @@ from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from roadseg.errors import InputError
 from roadseg.settings.layers import Layer
-from roadseg.settings.run import MAX_MEMBERS
+from roadseg.settings.run import MAX_MEMBERS, Settings
 from roadseg.settings.training import AugmentSettings, Member
 
 _WHOLE: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
@@ -74,16 +74,18 @@ class Members:
     def has_own(self, index: int, name: str) -> bool:
         return name in self._own[index]
 
-    def check_all_act(self, members: tuple[Member, ...], task: str) -> None:
+    def check_all_act(self, settings: Settings) -> None:
         """Refuse a value of the user's that none of the members that it reaches would read."""
         acting, idle = set(), {}
-        for member, keys in zip(members, self._fitted(), strict=True):
+        for member, keys in zip(settings.members, self._fitted(), strict=True):
             for name, value in keys.items():
-                cause = member.ignores(name, task)
+                cause = member.ignores(name, settings.task, bool(settings.start_from))
                 if cause is None or _may_idle(value, keys.get(cause)):
                     acting.add(value.key)
                 else:
-                    idle[value.key] = f"{cause}={getattr(member, cause, task)}"
+                    idle[value.key] = (
+                        f"{cause}={getattr(member if cause in Member.model_fields else settings, cause)}"
+                    )
         if refused := [key for key in idle if key not in acting]:
             causes = " or ".join(dict.fromkeys(idle[key] for key in refused))
             raise InputError(

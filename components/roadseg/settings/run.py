@@ -20,6 +20,8 @@ MAX_MEMBERS = 64
 class Settings(Section):
     task: TaskName = "roads"
     """What is learnt. The commands take it from the labels, and each preset has a recipe for each task."""
+    start_from: str | None = None
+    """An earlier RUN or model [to fine-tune](training.md#fine-tuning). The same as `--from`."""
     data: DataSettings = DataSettings()
     area: AreaSettings = AreaSettings()
     augment: AugmentSettings = AugmentSettings()
@@ -48,7 +50,7 @@ class Settings(Section):
             raise ValueError(
                 f"A CSV of {LABELS_OF[self.task]} needs no table of classes. Leave --classes out"
             )
-        for member in self.members if self.task != "roads" else ():
+        for member in self.members if self.task != "roads" and not self.start_from else ():
             if NETWORKS[member.net].kind != "encoder":
                 raise ValueError(f"{member.net} is a baseline for roads. Choose a network, such as resnet18")
             if self.task == "boxes" and member.decoder == "paper":

@@ -95,11 +95,11 @@ _SAMPLING = tuple(
 _TRACING = ("export.pixel_threshold", "export.min_component_px", "export.road_class", "graph")
 
 RUN = Scope("run", ("train", *Settings.model_fields), but=("diff",))
-FETCH = Scope("fetch", ("data", "area"))
+FETCH = Scope("fetch", ("data", "area", "start_from"))
 FETCH_WHOLE = Scope("fetch --whole", ("area",), but=_SAMPLING)
-CHECK_IMAGES = Scope("check-images", _IMAGERY)
-AUGMENT = Scope("augment", ("augment",))
-TRAIN = Scope("train", ("train", "members", "device", "augment.folds"))
+CHECK_IMAGES = Scope("check-images", (*_IMAGERY, "start_from"))
+AUGMENT = Scope("augment", ("augment", "start_from"))
+TRAIN = Scope("train", ("train", "members", "device", "start_from", "augment.folds"))
 PREDICT = Scope("predict", ("predict", "device"))
 ENSEMBLE = Scope("ensemble", ("ensemble",))
 VOTE = Scope("ensemble A.csv B.csv", ("ensemble.weights", "export.threshold", "export.sample_submission"))
@@ -119,6 +119,7 @@ EVALUATE = Scope(
     ),
 )
 EXPORT = Scope("export", ("export", "graph", "data.classes"))
+EXPORT_MODEL = Scope("export --model", ("predict.tta", "predict.model_resolution_m"))
 GATHER = Scope("gather", ("area", "predict.model_resolution_m", "predict.image_resolution_m"), but=_SAMPLING)
 JOIN = Scope("join", ("ensemble.review_places",))
 DELIVER = Scope("deliver", _TRACING, but=("graph.buffer_m",))

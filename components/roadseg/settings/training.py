@@ -16,6 +16,8 @@ Device = Literal["auto", "cpu", "gpu"]
 NetworkSide = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
 # By whether the network votes. One that gives four numbers has no decoder.
 _IDLE_FOR_BOXES = {True: ("box_error",), False: ("attention",)}
+INHERITED = ("net", "decoder", "attention", "grey", "scale")
+"""What a member that fine-tunes an earlier model takes from it."""
 
 
 class AugmentSettings(Section):
@@ -107,12 +109,14 @@ class Member(Section):
         network = NETWORKS.get(str(keys.get("net", cls.model_fields["net"].default)).lower())
         return network is None or network.takes(setting)
 
-    def ignores(self, setting: str, task: str = "roads") -> str | None:
+    def ignores(self, setting: str, task: str = "roads", fine_tunes: bool = False) -> str | None:
         """The other key that keeps this member from reading a setting, if there is one."""
         if self.model:
             return None if setting == "model" else "model"
         if not task_reads(task, f"train.{setting}"):
             return "task"
+        if fine_tunes:  # The earlier network is not known here, so nothing follows from this member's own.
+            return "start_from" if setting in (*INHERITED, "weights") else None
         if not NETWORKS[self.net].reads(setting):
             return "net"
         if task == "boxes" and setting in _IDLE_FOR_BOXES[self.box_target == "votes"]:

@@ -11,6 +11,7 @@ from roadseg import storage
 from roadseg.artifacts.dataset import DatasetManifest, read_sample
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.shards import Shard, ShardsManifest, write_versions
+from roadseg.data.inheritance import earlier_models, seen_groups
 from roadseg.data.splitting import fold_of_groups
 from roadseg.settings.training import AugmentSettings
 from roadseg.tasks.base import Task
@@ -20,10 +21,14 @@ from roadseg.threads import thread_pool
 log = logging.getLogger(__name__)
 
 
-def augment(dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings) -> None:
+def augment(
+    dataset: storage.Uri, out: storage.Uri, settings: AugmentSettings, start_from: storage.Uri | None = None
+) -> None:
     manifest = DatasetManifest.read(dataset)
     task = task_for(manifest.labels)
-    folds = fold_of_groups(manifest.items, settings)
+    folds = fold_of_groups(
+        manifest.items, settings, seen_groups(manifest.items, earlier_models(start_from).values())
+    )
     shards = [Shard(number=n, item=item, fold=folds.get(item.group)) for n, item in enumerate(manifest.items)]
     fold_count = max(folds.values(), default=0) + 1
     with new_artifact(out, ShardsManifest.KIND) as folder, storage.local_copy(dataset) as source:

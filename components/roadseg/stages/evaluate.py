@@ -8,6 +8,7 @@ from roadseg.data.labels.opening import open_labels
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.prediction.sources import open_predictions, with_table
+from roadseg.ratios import Evaluation
 from roadseg.settings.data import DataSettings
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
@@ -29,6 +30,17 @@ def evaluate(
     """
     if is_road_file(predictions):
         return _evaluate_file(predictions, labels, data, graph, subset)
+    return evaluation_of(predictions, labels, settings, data, graph, subset).scores
+
+
+def evaluation_of(
+    predictions: storage.Uri,
+    labels: storage.Uri,
+    settings: ExportSettings,
+    data: DataSettings,
+    graph: GraphSettings | None,
+    subset: bool,
+) -> Evaluation:
     with (
         open_predictions(predictions, known=declared_schema(data, None, labels)) as raw,
         open_labels(labels, data, raw.labels) as truth,

@@ -9,6 +9,7 @@ from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.schema import ROADS
 from roadseg.data.dataset.building import Source, build_dataset
 from roadseg.data.files.archives import unpacked
+from roadseg.data.inheritance import earlier_models, inherited_settings
 from roadseg.data.labels.opening import open_labels
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
@@ -26,8 +27,14 @@ def fetch(
     settings: DataSettings,
     area: AreaSettings,
     cache: Uri | None = None,
+    start_from: Uri | None = None,
 ) -> None:
-    """Write a dataset. An area's pairs are its main data, or additional data if `data` is given."""
+    """Write a dataset. An area's pairs are its main data, or additional data if `data` is given.
+
+    `start_from` is a run that is to be fine-tuned on it, whose imagery it must be like.
+    """
+    settings = inherited_settings(settings, start_from)
+    ranges = next((model.imagery.value_ranges for model in earlier_models(start_from).values()), None)
     if not data and not area.requested:
         raise InputError(
             "There is nothing to train on. Give --data, or an area such as --set area.cities=boston."
@@ -56,7 +63,7 @@ def fetch(
                 with temporary_folder() as trial:
                     build_dataset(trial, sources, settings, check_only=True)
             sources.append(_fetch_pairs(area, "additional" if data else "main", cache, stack))
-        build_dataset(folder, sources, settings)
+        build_dataset(folder, sources, settings, value_ranges=ranges)
 
 
 def fetch_area_images(area: AreaSettings, out: Uri, cache: Uri | None = None) -> None:

@@ -2,11 +2,12 @@
 
 from pydantic import BaseModel
 
-from roadseg.artifacts.destination import check_apart, check_destination
+from roadseg.artifacts.destination import check_apart, check_destination, check_inputs_survive
 from roadseg.artifacts.report import METRICS, PAGE, PDF
 from roadseg.artifacts.run import CONFIG, MEMBERS, PREDICTIONS, RunManifest
 from roadseg.artifacts.run_config import check_named_files_survive, kept_config
 from roadseg.artifacts.schema import LabelSchema
+from roadseg.data.inheritance import earlier_models, inherited_settings
 from roadseg.data.labels.schema import declared_schema
 from roadseg.errors import InputError
 from roadseg.prediction.ensemble.shares import as_shares
@@ -53,17 +54,23 @@ def fingerprint(
     exporter_for(schema).check_run_files(schema, settings.export, test)
     named = [settings.data.labelled_area, settings.data.classes, *settings.area.files.values()]
     training_files = [data, labels, additional, *named]
+    earlier = list(earlier_models(settings.start_from))
     jobs = RunJobs(
-        check_images=Job.of("check_images", settings, "data", sources=[test]),
-        fetch=Job.of("fetch", settings, "data", "area", sources=training_files),
-        augment=Job.of("augment", settings, "augment"),
-        members=tuple(_member_jobs(settings, index) for index in range(len(settings.members))),
+        check_images=Job.of("check_images", settings, "data", "start_from", sources=[test, *earlier]),
+        fetch=Job.of("fetch", settings, "data", "area", "start_from", sources=[*training_files, *earlier]),
+        augment=Job.of("augment", settings, "augment", "start_from", sources=earlier),
+        members=tuple(_member_jobs(settings, index, earlier) for index in range(len(settings.members))),
         ensemble=Job.of("ensemble", settings, "ensemble"),
         report=Job.of("report", settings, "export", "graph", sources=[settings.export.empty_ids]),
         assemble=Job.of("assemble", settings, *Settings.model_fields),
     )
     if task_for(schema).predicts == "maps":  # After the jobs, which refuse paths that do not exist.
-        check_run_scale(settings, data, labels, test)
+        check_run_scale(
+            settings.model_copy(update={"data": inherited_settings(settings.data, settings.start_from)}),
+            data,
+            labels,
+            test,
+        )
     return jobs
 
 
@@ -80,12 +87,18 @@ def _schema_for(settings: Settings, data: str, labels: str) -> LabelSchema:
     return schema
 
 
-def _member_jobs(settings: Settings, index: int) -> MemberJobs:
+def _member_jobs(settings: Settings, index: int, earlier: list[str]) -> MemberJobs:
     member = settings.members[index]
     alone = settings.model_copy(update={"members": (member,)})
     # `augment` holds the number of folds, against which the member's own fold is validated.
     train = Job.of(
-        "train", alone, "members", "augment", "device", sources=[member.model or member.weights_file]
+        "train",
+        alone,
+        "members",
+        "augment",
+        "device",
+        "start_from",
+        sources=[member.model or member.weights_file, *earlier],
     )
     predict = Job.of("predict", settings, "predict", "device")
     numbered = {"member": index}
@@ -95,6 +108,7 @@ def _member_jobs(settings: Settings, index: int) -> MemberJobs:
 def check_run_out(out: str, settings: Settings, *inputs: str) -> None:
     """Refuse now what the last step would refuse hours later."""
     check_apart(out, *inputs)
+    check_inputs_survive(out, *earlier_models(settings.start_from))
     check_named_files_survive(out, settings)
     names = (
         *exporter_for(LabelSchema(kind=settings.task, classes=())).run_files,

@@ -10,9 +10,11 @@ from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.publishing import new_artifact
 from roadseg.artifacts.schema import ROADS
 from roadseg.artifacts.shards import ShardsManifest
+from roadseg.data.inheritance import ground_of
 from roadseg.errors import InputError
 from roadseg.settings.training import Device, Member
 from roadseg.tasks.table import task_for
+from roadseg.training.fine_tuning import start_for
 from roadseg.training.fitting import Fitting
 from roadseg.training.samples import Samples
 from roadseg.training.validation import validate
@@ -27,8 +29,13 @@ def train(
     *,
     device: Device = "auto",
     checkpoints: storage.Uri | None = None,
+    start_from: storage.Uri | None = None,
+    index: int = 0,
 ) -> None:
-    """Write a model artifact. With `checkpoints`, a training that was interrupted goes on from there."""
+    """Write a model artifact. With `checkpoints`, a training that was interrupted goes on from there.
+
+    `start_from` is a run to fine-tune, and `index` this member's number, which chooses one of its models.
+    """
     started = time.monotonic()
     manifest = ShardsManifest.read(shards)
     if member.model:
@@ -37,25 +44,29 @@ def train(
     if member.fold and manifest.folds == 1:
         raise InputError(f"{shards} is not cut into folds. Give augment the same augment.folds.")
 
-    check_inputs_survive(out, member.weights_file)
+    start, member = start_for(start_from, index, member, manifest) if start_from else (None, member)
+    check_inputs_survive(out, member.weights_file, start.uri if start else None)
     with new_artifact(out, ModelManifest.KIND) as folder, storage.local_copy(shards) as source:
         samples = Samples(
             source, len(manifest.imagery.bands), task_for(manifest.labels), manifest.imagery.upright
         )
-        fitting = Fitting(samples, manifest, member)
+        fitting = Fitting(samples, manifest, member, start)
         if fitting.is_classifier:
             fitted = fitting.classifier(folder)
         else:
             fitted = fitting.network(folder, device, checkpoints, started)
         metric = validate(fitted.predictor, samples, fitting.validation)
+        items = [shard.item for seen in fitting.phases.values() for shard in seen]
         model = ModelManifest(
             architecture=fitting.architecture,
             member=member.model_dump(mode="json"),
             imagery=manifest.imagery,
             labels=manifest.labels,
-            credits=manifest.credits,
+            credits=tuple(dict.fromkeys(manifest.credits + (start.model.credits if start else ()))),
             data_digest=manifest.data_digest,
-            trained_on=tuple(sorted({s.item.digest for seen in fitting.phases.values() for s in seen})),
+            trained_on=tuple(sorted({item.digest for item in items})),
+            inherited=tuple(sorted({*start.model.trained_on, *start.model.inherited})) if start else (),
+            ground=ground_of(items, start.model.ground if start else ""),
             thresholds=metric.best_thresholds() if fitting.validation else {},
             history=fitted.history,
             kept_epoch=fitted.kept_epoch,

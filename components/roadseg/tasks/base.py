@@ -85,6 +85,10 @@ class Task(ABC):
     @abstractmethod
     def predictor(self, logits_of: Logits, architecture: Architecture) -> Predictor: ...
 
+    def activate(self, logits: Any, architecture: Architecture, ops: Any) -> Any:
+        """Each class's probabilities, in an exported graph. `ops` is `keras.ops`."""
+        return ops.sigmoid(logits[..., : len(self.labels.classes)])
+
     def stored(self, predicted: Floats) -> np.ndarray:
         """One image's prediction in the form that artifacts hold and metrics take."""
         return as_map(predicted)

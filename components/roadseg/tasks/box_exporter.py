@@ -1,7 +1,6 @@
 """What is made of boxes: their mean IoU, and a CSV like that of the labels."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from roadseg.data.labels.matching import pair_with_labels
 from roadseg.data.labels.reading import Labels
 from roadseg.data.labels.tables import BoxLabels
 from roadseg.errors import InputError
+from roadseg.ratios import Evaluation, as_ratio
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.tasks.exporter import Exporter
@@ -34,22 +34,24 @@ class BoxExporter(Exporter):
         settings: ExportSettings,
         graph: GraphSettings | None,
         subset: bool,
-    ) -> dict[str, Any]:
+    ) -> Evaluation:
         if not predictions.sized and not isinstance(labels, BoxLabels):
             raise InputError(
                 f"{source} holds shrunk images, which a CSV's pixels do not fit. Give the labels' CSV."
             )
         pairs, overlap = pair_with_labels(predictions, labels, source, subset), BoxOverlap(predictions.labels)
+        ratios = {}
         for name, key in pairs.items():
             box = predictions.boxes[name]
             if not isinstance(labels, BoxLabels):
                 with labels.open(key) as mask:
-                    overlap.add(box.shares, read_whole(mask)[0])
+                    iou = overlap.add(box.shares, read_whole(mask)[0])
             elif predictions.sized:
-                overlap.add_box(box.shares, labels.table.box_in(key, box.width, box.height).shares)
+                iou = overlap.add_box(box.shares, labels.table.box_in(key, box.width, box.height).shares)
             else:  # IoU is the same in pixels.
-                overlap.add_box(np.array(box[:4]), np.array(labels.table.boxes[key][:4]))
-        return overlap.scores() | {"images": len(pairs)}
+                iou = overlap.add_box(np.array(box[:4]), np.array(labels.table.boxes[key][:4]))
+            ratios[key] = as_ratio(iou)
+        return Evaluation(overlap.scores() | {"images": len(pairs)}, {"box_iou": ratios})
 
     def export(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.dataset import Sample
 from roadseg.artifacts.model import Architecture
-from roadseg.boxes.metrics import BoxOverlap, tidied
+from roadseg.boxes.metrics import BoxOverlap
 from roadseg.boxes.votes import counted_votes
 from roadseg.models.box_targets import decode_boxes
 from roadseg.models.predictor import Logits, Predictor, checked, resize
@@ -39,14 +39,22 @@ class BoxTask(Task):
         return VotesLoss() if member.box_target == "votes" else FourNumbersLoss(member)
 
     def predictor(self, logits_of: Logits, architecture: Architecture) -> Predictor:
-        head, size = architecture.head, architecture.image_size
-        assert size
+        assert architecture.image_size
+        width, height = architecture.image_size
 
         def predict(images: Bytes) -> Floats:
-            logits = checked(logits_of(np.stack([resize(image, size[1], size[0]) for image in images])))
-            return tidied(counted_votes(logits) if head == "votes" else decode_boxes(logits, head, size))
+            logits = checked(logits_of(np.stack([resize(image, height, width) for image in images])))
+            return np.asarray(self.activate(logits, architecture, np), np.float32)
 
         return predict
+
+    def activate(self, logits: Any, architecture: Architecture, ops: Any) -> Any:
+        """Boxes that lie inside the image, from low to high."""
+        head, size = architecture.head, architecture.image_size
+        assert size
+        boxes = counted_votes(logits, ops) if head == "votes" else decode_boxes(logits, head, size, ops)
+        one, other = ops.clip(boxes[:, :2], 0, 1), ops.clip(boxes[:, 2:], 0, 1)
+        return ops.concatenate([ops.minimum(one, other), ops.maximum(one, other)], axis=1)
 
     def stored(self, predicted: Floats) -> np.ndarray:
         return predicted

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from roadseg import storage
 from roadseg.artifacts.masks import SUFFIXES, export_masks, write_masks
@@ -16,6 +15,7 @@ from roadseg.classes.decided import as_roads, class_number
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
 from roadseg.paths import suffix_of
+from roadseg.ratios import Evaluation
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 from roadseg.tasks.exporter import Exporter
@@ -36,7 +36,7 @@ class ClassExporter(Exporter):
         settings: ExportSettings,
         graph: GraphSettings | None,
         subset: bool,
-    ) -> dict[str, Any]:
+    ) -> Evaluation:
         return evaluation.score(predictions, labels, source, subset)
 
     def export(

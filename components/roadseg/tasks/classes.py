@@ -1,7 +1,7 @@
 """Exclusive classes: each pixel has one, and the likeliest wins."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,6 +42,9 @@ class ClassTask(Task):
 
     def predictor(self, logits_of: Logits, architecture: Architecture) -> Predictor:
         return partial(predict_with, logits_of, _softmax, architecture.scale)
+
+    def activate(self, logits: Any, architecture: Architecture, ops: Any) -> Any:
+        return ops.softmax(logits)
 
     def metric(self) -> ClassConfusion:
         return ClassConfusion(self.labels)

@@ -6,13 +6,13 @@ An edit to an export must not retrain the members.
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
 
 from roadseg import storage
 from roadseg.artifacts.predictions import Predictions
 from roadseg.artifacts.schema import LabelSchema, Thresholds
 from roadseg.data.labels.reading import Labels
 from roadseg.errors import InputError
+from roadseg.ratios import Evaluation
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
 
@@ -39,7 +39,7 @@ class Exporter(ABC):
         settings: ExportSettings,
         graph: GraphSettings | None,
         subset: bool,
-    ) -> dict[str, Any]: ...
+    ) -> Evaluation: ...
 
     @abstractmethod
     def export(

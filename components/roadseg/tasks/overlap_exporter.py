@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from roadseg.overlapping import deciding, evaluation
 from roadseg.overlapping.rule import default_thresholds
 from roadseg.overlapping.submission import encode, read_sample, write_runs
 from roadseg.paths import portable, suffix_of
+from roadseg.ratios import Evaluation
 from roadseg.roads.submissions.reading import with_sizes
 from roadseg.settings.graph import GraphSettings
 from roadseg.settings.prediction import ExportSettings
@@ -48,7 +48,7 @@ class OverlapExporter(Exporter):
         settings: ExportSettings,
         graph: GraphSettings | None,
         subset: bool,
-    ) -> dict[str, Any]:
+    ) -> Evaluation:
         return evaluation.score(predictions, labels, source, settings, subset)
 
     def export(

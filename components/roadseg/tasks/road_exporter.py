@@ -7,6 +7,7 @@ from roadseg.artifacts.region import GEOJSON, GEOPACKAGE
 from roadseg.artifacts.run import SUBMISSION
 from roadseg.artifacts.schema import LabelSchema, Thresholds
 from roadseg.data.labels.reading import Labels
+from roadseg.ratios import Evaluation
 from roadseg.roads import cleaning, evaluation, exports
 from roadseg.roads.submissions.sample import check_sample
 from roadseg.settings.graph import GraphSettings
@@ -32,7 +33,7 @@ class RoadExporter(Exporter):
         settings: ExportSettings,
         graph: GraphSettings | None,
         subset: bool,
-    ) -> dict[str, float]:
+    ) -> Evaluation:
         return evaluation.score(predictions, labels, source, graph, subset)
 
     def write_run_files(self, predictions: Predictions, folder: Path, settings: ExportSettings) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from roadseg import storage
 from roadseg.artifacts.checkpoint import Checkpoints
 from roadseg.artifacts.dataset import Role
+from roadseg.artifacts.manifest import manifest_digest
 from roadseg.artifacts.model import CLASSIFIER, Architecture, Epoch
 from roadseg.artifacts.shards import Shard, ShardsManifest
 from roadseg.code_digest import code_digest
@@ -17,6 +18,7 @@ from roadseg.models import backend
 from roadseg.models.predictor import Predictor
 from roadseg.settings.networks import NETWORKS
 from roadseg.settings.training import Device, Member
+from roadseg.training.fine_tuning import Start
 from roadseg.training.samples import Samples
 from roadseg.training.validation import validate
 
@@ -37,6 +39,7 @@ class Fitting:
     samples: Samples
     shards: ShardsManifest
     member: Member
+    start: Start | None = None
 
     @property
     def architecture(self) -> Architecture:
@@ -78,7 +81,7 @@ class Fitting:
 
         member, policy = self.member, backend.precision_policy(self.member.precision, on_gpu)
         log.info("Training %s on the %s in %s", member.net, "GPU" if on_gpu else "CPU", policy)
-        learner = Learner(member, self.architecture, self.samples.task, policy, on_gpu)
+        learner = Learner(member, self.architecture, self.samples.task, policy, on_gpu, self.start)
         loader = {"maps": DataLoader, "boxes": BoxLoader}[self.samples.task.predicts]
         loaders = {role: loader(self.samples, shards, member) for role, shards in self.phases.items()}
         store = Checkpoints(checkpoints, self._checkpoint_key(policy)) if checkpoints else None
@@ -101,6 +104,7 @@ class Fitting:
         """A digest of all that decides the weights: the data, the settings with their seed, and the code."""
         weights = self.member.weights_file
         start = storage.file_digests(weights).values() if weights else []
+        earlier = manifest_digest(self.start.uri) if self.start else ""
         code = map(code_digest, (__name__, "roadseg.tasks.table"))
-        parts = [self.shards.digest, self.member.model_dump_json(), *start, policy, *code]
+        parts = [self.shards.digest, self.member.model_dump_json(), *start, earlier, policy, *code]
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]

@@ -6,19 +6,28 @@ from typing import Any
 import keras
 import numpy as np
 
+from roadseg import storage
 from roadseg.artifacts.model import Architecture
 from roadseg.models.build import build_network
 from roadseg.models.predictor import Predictor
-from roadseg.models.pretrained import load_encoder_weights
+from roadseg.models.pretrained import freeze_stages, load_earlier_weights, load_encoder_weights
 from roadseg.models.running import keras_logits, memory_errors, pad_single_batch
+from roadseg.models.saving import load_network
 from roadseg.settings.training import Member
 from roadseg.tasks.base import Task
+from roadseg.training.fine_tuning import Start
 from roadseg.training.loader import Batch
 
 
 class Learner:
     def __init__(
-        self, member: Member, architecture: Architecture, task: Task, policy: str, on_gpu: bool
+        self,
+        member: Member,
+        architecture: Architecture,
+        task: Task,
+        policy: str,
+        on_gpu: bool,
+        start: Start | None = None,
     ) -> None:
         keras.utils.set_random_seed(member.seed)
         self._on_gpu = on_gpu
@@ -28,7 +37,14 @@ class Learner:
             from roadseg.models.cpu_kernels import FusedAdam, with_cpu_kernels
 
             self.network, adam = with_cpu_kernels(self.network), FusedAdam
-        load_encoder_weights(self.network, member)
+        if start:
+            with storage.local_copy(start.uri) as folder:
+                load_earlier_weights(
+                    self.network, load_network(folder, start.model.architecture), start.keeps_head
+                )
+        else:
+            load_encoder_weights(self.network, member)
+        freeze_stages(self.network, member)
         adam = _with_slower(adam, _encoder_indices(self.network, member), member.encoder_rate)
         self._adam = adam(member.learning_rate)
         self.network.compile(self._adam, task.loss(member))

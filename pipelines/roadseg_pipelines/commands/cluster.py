@@ -10,8 +10,9 @@ from roadseg_pipelines.commands.options import (
     ImageResolution,
     ModelResolution,
     Out,
+    StartFrom,
     settings_from,
-    with_classes,
+    with_inputs,
     with_resolutions,
 )
 
@@ -89,6 +90,7 @@ def submit(
     preset: Annotated[str | None, _text("NAME", "Recipe: default, cpu, paper or demo.")] = None,
     config: Config = None,
     assignments: Assignments = None,
+    start_from: StartFrom = None,
     model: Annotated[
         str | None, _text("URI", "Map a region with this RUN or model, and train nothing.")
     ] = None,
@@ -123,8 +125,10 @@ def submit(
     from roadseg_pipelines.form import asks_for_gpu
 
     # A bad setting fails here, before any pod starts.
-    assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    _check_settings(REGION if model else RUN, preset or "default", config, with_classes(assignments, classes))
+    assignments = with_inputs(
+        with_resolutions(assignments, model_resolution, image_resolution), None, start_from
+    )
+    _check_settings(REGION if model else RUN, preset or "default", config, with_inputs(assignments, classes))
     if gpu_count is not None:
         asks_for_gpu(str(gpu_count), "")
     given = {

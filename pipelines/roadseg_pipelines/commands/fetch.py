@@ -11,9 +11,10 @@ from roadseg_pipelines.commands.options import (
     Config,
     Out,
     Preset,
+    StartFrom,
     settings_from,
-    with_classes,
     with_flags,
+    with_inputs,
 )
 
 app = typer.Typer()
@@ -33,6 +34,7 @@ def fetch(
     data: Annotated[str | None, _files("Folder or zip of images and labels, an image, or a dataset.")] = None,
     labels: Annotated[str | None, _files("Masks, vectors or a CSV, if they are not in --data.")] = None,
     classes: Classes = None,
+    start_from: StartFrom = None,
     additional: Annotated[str | None, _files("More pairs, to train on before --data.")] = None,
     bbox: Annotated[str | None, _area("--bbox", "W,S,E,N", "A box, in degrees.")] = None,
     polygons: Annotated[str | None, _area("--area", "FILE", "Polygons to fetch from.")] = None,
@@ -74,7 +76,7 @@ def fetch(
         FETCH_WHOLE if whole else FETCH,
         preset,
         config,
-        with_classes(assignments, classes),
+        with_inputs(assignments, classes, start_from),
         task_of(data, labels),
     )
     if (whole or dry_run) and not settings.area.requested:
@@ -103,6 +105,7 @@ def fetch(
             settings=settings.data,
             area=settings.area,
             cache=cache,
+            start_from=settings.start_from,
         )
     typer.echo(out)
 
@@ -119,5 +122,6 @@ def check_images(
     from roadseg.settings.scopes import CHECK_IMAGES
     from roadseg.stages.check_images import check_images
 
-    check_images(images, out, settings_from(CHECK_IMAGES, preset, config, assignments).data)
+    settings = settings_from(CHECK_IMAGES, preset, config, assignments)
+    check_images(images, out, settings.data, settings.start_from)
     typer.echo(out)

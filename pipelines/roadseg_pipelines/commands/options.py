@@ -23,6 +23,7 @@ RunPreset = Annotated[
 Classes = Annotated[
     str | None, typer.Option(metavar="FILE", help="A table of exclusive classes, with name and id or color.")
 ]
+StartFrom = Annotated[str | None, typer.Option("--from", metavar="RUN", help="An earlier run to fine-tune.")]
 ModelResolution = Annotated[
     str | None,
     typer.Option(metavar="METRES", help="Ground size of a training pixel, if the model does not know it."),
@@ -61,5 +62,7 @@ def with_resolutions(assignments: list[str] | None, model: str | None, image: st
     return with_flags(assignments, {"predict.model_resolution_m": model, "predict.image_resolution_m": image})
 
 
-def with_classes(assignments: list[str] | None, classes: str | None) -> list[str]:
-    return with_flags(assignments, {"data.classes": classes})
+def with_inputs(
+    assignments: list[str] | None, classes: str | None, start_from: str | None = None
+) -> list[str]:
+    return with_flags(assignments, {"data.classes": classes, "start_from": start_from})

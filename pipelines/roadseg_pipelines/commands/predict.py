@@ -48,6 +48,7 @@ class Format(StrEnum):
     geotiff = "geotiff"
     geojson = "geojson"
     gpkg = "gpkg"
+    onnx = "onnx"
     graphml = "graphml"
 
 
@@ -200,8 +201,14 @@ def evaluate(
 
 @app.command()
 def export(
-    predictions: Predictions,
     out: Out,
+    predictions: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="A RUN, a stage's predictions, any tool's grey images, or a CSV."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="PATH", help="For --format onnx: a RUN or one model.")
+    ] = None,
     format: Annotated[Format, typer.Option(case_sensitive=False, help="What to write.")] = Format.csv,
     threshold: Annotated[
         float | None,
@@ -227,12 +234,32 @@ def export(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Write predictions as a submission CSV, masks, polygons or a road graph."""
+    """Write predictions as a submission CSV, masks, polygons or a road graph, or a model as ONNX."""
     from roadseg.data.labels.schema import mask_schema
-    from roadseg.settings.scopes import EXPORT, export_scope
+    from roadseg.settings.scopes import EXPORT, EXPORT_MODEL, export_scope
     from roadseg.stages.export import export
     from roadseg_pipelines.form import settings_for
 
+    if model or format == Format.onnx:
+        if (
+            not model
+            or format != Format.onnx
+            or any((predictions, threshold is not None, sample_submission, images, size, road_class, classes))
+        ):
+            raise InputError(
+                "A model is exported with --model RUN --format onnx, and no option for predictions."
+            )
+        from roadseg.stages.export_model import export_model
+
+        export_model(
+            model,
+            out,
+            settings_for(model, config or "", assignments or [], scope=EXPORT_MODEL, preset=preset).predict,
+        )
+        typer.echo(out)
+        return
+    if not predictions:
+        raise InputError("There is nothing to export. Give --predictions, or --model with --format onnx.")
     key = "export.threshold" if format == Format.csv else "export.pixel_threshold"
     flags = {
         key: threshold,

@@ -13,8 +13,9 @@ from roadseg_pipelines.commands.options import (
     ModelResolution,
     Out,
     Preset,
+    StartFrom,
     settings_from,
-    with_classes,
+    with_inputs,
     with_resolutions,
 )
 
@@ -49,6 +50,7 @@ def run(
     data: Data = None,
     labels: Labels = None,
     classes: Classes = None,
+    start_from: StartFrom = None,
     additional: Additional = None,
     test: Test = None,
     model_resolution: ModelResolution = None,
@@ -63,7 +65,9 @@ def run(
     from roadseg_pipelines.local import runs
 
     assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    settings = settings_from(RUN, preset, config, with_classes(assignments, classes), task_of(data, labels))
+    settings = settings_from(
+        RUN, preset, config, with_inputs(assignments, classes, start_from), task_of(data, labels)
+    )
     runs.run(settings, out=out, data=data, labels=labels, additional=additional, test=test)
     _print_run(out)
 
@@ -104,6 +108,7 @@ def fingerprint(
     data: Data = None,
     labels: Labels = None,
     classes: Classes = None,
+    start_from: StartFrom = None,
     additional: Additional = None,
     test: Test = None,
     model_resolution: ModelResolution = None,
@@ -118,7 +123,9 @@ def fingerprint(
     from roadseg.stages.fingerprint import fingerprint
 
     assignments = with_resolutions(assignments, model_resolution, image_resolution)
-    settings = settings_from(RUN, preset, config, with_classes(assignments, classes), task_of(data, labels))
+    settings = settings_from(
+        RUN, preset, config, with_inputs(assignments, classes, start_from), task_of(data, labels)
+    )
     jobs = fingerprint(
         settings, data=data or "", labels=labels or "", additional=additional or "", test=test or ""
     )

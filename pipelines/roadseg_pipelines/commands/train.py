@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from roadseg.errors import InputError
-from roadseg_pipelines.commands.options import Assignments, Config, Out, Preset, settings_from
+from roadseg_pipelines.commands.options import (
+    Assignments,
+    Config,
+    Out,
+    Preset,
+    StartFrom,
+    settings_from,
+    with_inputs,
+)
 
 app = typer.Typer()
 
@@ -14,6 +22,7 @@ app = typer.Typer()
 def augment(
     dataset: Annotated[str, typer.Option(metavar="PATH", help="A dataset that `roadseg fetch` wrote.")],
     out: Out,
+    start_from: StartFrom = None,
     preset: Preset = "default",
     config: Config = None,
     assignments: Assignments = None,
@@ -24,7 +33,8 @@ def augment(
     from roadseg.stages.augment import augment
 
     task = task_in(dataset)
-    augment(dataset, out, settings_from(AUGMENT, preset, config, assignments, task).augment)
+    settings = settings_from(AUGMENT, preset, config, with_inputs(assignments, None, start_from), task)
+    augment(dataset, out, settings.augment, settings.start_from)
 
 
 @app.command()
@@ -38,6 +48,7 @@ def train(
             metavar="PATH", help="Where to keep checkpoints, to resume from. Default: inside --out."
         ),
     ] = None,
+    start_from: StartFrom = None,
     preset: Preset = "default",
     config: Config = None,
     assignments: Assignments = None,
@@ -49,10 +60,20 @@ def train(
     from roadseg.settings.scopes import TRAIN
     from roadseg.stages.train import train
 
-    settings = settings_from(TRAIN, preset, config, assignments, task_in(shards))
+    settings = settings_from(
+        TRAIN, preset, config, with_inputs(assignments, None, start_from), task_in(shards)
+    )
     if member >= len(settings.members):
         raise InputError(
             f"--member is {member}, but the members are numbered 0 to {len(settings.members) - 1}."
         )
     checkpoints = checkpoints or storage.join(out, WORK)
-    train(shards, out, settings.members[member], device=settings.device, checkpoints=checkpoints)
+    train(
+        shards,
+        out,
+        settings.members[member],
+        device=settings.device,
+        checkpoints=checkpoints,
+        start_from=settings.start_from,
+        index=member,
+    )

@@ -34,7 +34,7 @@ def run(
             _form(settings, out) | inputs,
             work,
             branches=len(settings.members),
-            before_training=partial(download_for, settings.members),
+            before_training=partial(download_for, () if settings.start_from else settings.members),
         )
         drop_abandoned_checkpoints(out)
     return outcome

@@ -21,6 +21,7 @@ from roadseg.data.files.layouts import origin_of
 from roadseg.data.labels.reading import Labels
 from roadseg.data.labels.schema import mask_schema
 from roadseg.errors import InputError
+from roadseg.geo.depth import ValueRanges
 from roadseg.geo.imagery import Imagery
 from roadseg.settings.data import DataSettings
 from roadseg.threads import each, thread_pool
@@ -49,13 +50,21 @@ class Surveyed(NamedTuple):
 
 
 def build_dataset(
-    folder: Path, sources: Sequence[Source], settings: DataSettings, *, check_only: bool = False
+    folder: Path,
+    sources: Sequence[Source],
+    settings: DataSettings,
+    *,
+    check_only: bool = False,
+    value_ranges: ValueRanges | None = None,
 ) -> None:
+    """`value_ranges` take the place of measured ones."""
     findings = Findings()
     earlier = {s: DatasetManifest.read(s.root) for s in sources if _is_dataset(s)}
     labels = _declared_schema(sources, earlier, settings)
     images = _survey([source for source in sources if source not in earlier], settings, labels, findings)
     imagery = _choose_imagery(images, earlier, settings, labels)
+    if value_ranges and not settings.value_range and not any(source.role == "main" for source in earlier):
+        imagery = imagery.model_copy(update={"value_ranges": value_ranges})
     tiles = _cut(folder, images, imagery, labels, settings, findings)
     for source, manifest in earlier.items():
         findings.problems += conflicts(source.root, manifest.imagery, source.role, imagery, settings)

@@ -63,3 +63,8 @@ def _check_all_used(predictions: Predictions, labels: Labels, pairs: dict[str, s
             f"{predictions.source} has no prediction for {some_of(unused, 50)}. Predict those images too, "
             "or add --subset to score the others alone."
         )
+
+
+def image_keys(pairs: dict[str, str]) -> list[str]:
+    """Names by which the images of several predictions match: their labels', unless some share one."""
+    return list(pairs.values() if len(set(pairs.values())) == len(pairs) else pairs)
