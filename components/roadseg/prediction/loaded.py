@@ -1,12 +1,11 @@
 """A RUN or a model in memory, for programs that have their images as arrays."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from roadseg import storage
-from roadseg.arrays import Floats
+from roadseg.arrays import Bytes, Floats
 from roadseg.artifacts.maps import read_whole
 from roadseg.artifacts.model import ModelManifest
 from roadseg.artifacts.run import CONFIG
@@ -91,7 +90,11 @@ class LoadedModel:
         spans = plan_spans(grid.height, down, self._settings), plan_spans(grid.width, across, self._settings)
         whole = np.empty((grid.height, grid.width, len(self.classes)), np.float32)
         with ThreadPoolExecutor(1) as network:
-            submit = partial(network.submit, with_symmetries(predictor, tta))
+            averaged = with_symmetries(predictor, tta)
+
+            def submit(batch: Bytes) -> Future[Floats]:
+                return network.submit(averaged, batch)
+
             for top, left, block, valid in predict_blocks(scene, *spans, submit, self._task.channels):
                 own = block[..., : len(self.classes)] * (1 if valid is None else valid[..., None])
                 whole[top : top + own.shape[0], left : left + own.shape[1]] = own.clip(0, 1)

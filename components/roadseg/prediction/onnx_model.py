@@ -46,7 +46,7 @@ def onnx_model(networks: Sequence[Network], task: Task, tta: str, about: dict[st
 def _averaged(network: Network, task: Task, tta: str, images: Any) -> Any:
     """Copies of one shape go through as one batch, so that the graph holds a network twice at most."""
     once, restore = (_boxes, restore_boxes) if task.predicts == "boxes" else (_maps, restore_maps)
-    answers = []
+    answers: list[Any] = []
     every = symmetries_of(allowed_symmetries(tta, network.model.imagery.upright))
     for _, group in itertools.groupby(every, lambda symmetry: symmetry.transposed):
         alike = list(group)

@@ -61,8 +61,8 @@ def compare(
 
 def _standings(names: Sequence[str], ratios: Sequence[Ratios]) -> list[Standing]:
     images = list(ratios[0])
-    for name, own in zip(names, ratios, strict=True):
-        require_same("images", (names[0], images), (name, list(own)))
+    for name, by_image in zip(names, ratios, strict=True):
+        require_same("images", (names[0], images), (name, list(by_image)))
     stacked = [np.array([own[image] for image in images]) for own in ratios]
     scores, draws = [float(pooled(own.sum(axis=0))) for own in stacked], resampled_scores(stacked)
     standings = []
