@@ -17,10 +17,11 @@ pytestmark = pytest.mark.usefixtures("keras")
 
 def loaded(**keys):
     from roadseg.models.build import build_network
-    from roadseg.models.pretrained import load_encoder_weights
+    from roadseg.models.pretrained import freeze_stages, load_encoder_weights
 
     network = build_network(Architecture(net=Member(**keys).net))
     load_encoder_weights(network, Member(**keys))
+    freeze_stages(network, Member(**keys))
     return network.get_layer("encoder")
 
 
